@@ -1,0 +1,1 @@
+"""Typed settings, sample profiles and the schemas of the tables."""

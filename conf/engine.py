@@ -1,0 +1,14 @@
+"""Settings of the Spark engine. None of them changes a result."""
+
+from searoom.conf.section import Section
+
+
+class Spark(Section):
+    """The engine. Under spark-submit, whatever the cluster or the command line sets wins over these."""
+
+    master: str = "local[*]"
+    """Where Spark runs."""
+    sedona_jar: str | None = None
+    """A path to Sedona's shaded jar. Without it, Spark fetches the jar from Maven Central when zones first need it."""
+    conf: dict[str, str] = {}
+    """Spark's own settings, such as `spark.conf.spark.executor.memory=4g`."""

@@ -1,0 +1,5 @@
+"""The forecast tables."""
+
+from searoom.conf.schema import Table
+
+TABLES: tuple[Table, ...] = ()

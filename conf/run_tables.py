@@ -1,0 +1,5 @@
+"""The run tables."""
+
+from searoom.conf.schema import Table
+
+TABLES: tuple[Table, ...] = ()

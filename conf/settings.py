@@ -1,0 +1,105 @@
+"""All settings, and how they are read from TOML files and `--set key=value`."""
+
+import difflib
+import hashlib
+import tomllib
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from searoom.conf.engine import Spark
+from searoom.conf.errors import UserError
+from searoom.conf.forecasting import Forecast, Training
+from searoom.conf.method import Encounters, Pairs, Regions, Tracks
+from searoom.conf.operations import Coverage
+from searoom.conf.reading import Reading
+from searoom.conf.section import Section
+
+PROFILES = Path(__file__).parent / "profiles"
+
+
+class Settings(Section):
+    reading: Reading = Reading()
+    tracks: Tracks = Tracks()
+    pairs: Pairs = Pairs()
+    regions: Regions = Regions()
+    encounters: Encounters = Encounters()
+    coverage: Coverage = Coverage()
+    training: Training = Training()
+    forecast: Forecast = Forecast()
+    spark: Spark = Spark()
+
+    def method_fingerprint(self) -> str:
+        """Changes whenever the same stored reports would give other risk tables."""
+        method = self.model_dump_json(include={"tracks", "pairs", "regions", "encounters"})
+        return hashlib.sha256(method.encode()).hexdigest()[:16]
+
+
+def load_settings(configs: Sequence[str] = (), overrides: Sequence[str] = ()) -> Settings:
+    """The defaults, then each file or named profile, then each `key=value`."""
+    values: dict[str, Any] = {}
+    for layer in [*map(_read_config, configs), *map(_read_override, overrides)]:
+        _merge(values, layer)
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        raise UserError(_explain(error)) from None
+
+
+def setting_names(section: type[Section] = Settings, prefix: str = "") -> Iterator[str]:
+    for name, field in section.model_fields.items():
+        yield prefix + name
+        if isinstance(field.default, Section):
+            yield from setting_names(type(field.default), f"{prefix}{name}.")
+
+
+def _read_config(config: str) -> dict[str, Any]:
+    profiles = {path.stem: path for path in PROFILES.glob("*.toml")}
+    path = Path(config) if Path(config).is_file() else profiles.get(config)
+    if path is None:
+        raise UserError(f"{config} is neither a settings file nor a profile ({', '.join(sorted(profiles))}).")
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise UserError(f"{config} is not a TOML file in UTF-8: {error}.") from None
+
+
+def _read_override(override: str) -> dict[str, Any]:
+    key, equals, text = override.partition("=")
+    if not equals:
+        raise UserError(f"--set takes key=value, such as pairs.range_nm=2, not {override!r}.")
+    value: Any = text.strip()
+    if value.startswith(("[", "{", '"')):
+        with suppress(tomllib.TOMLDecodeError):
+            value = tomllib.loads(f"value = {value}")["value"]
+    path = key.strip().split(".")
+    if path[:2] == ["spark", "conf"] and len(path) > 2:  # Spark's own keys hold dots
+        path = ["spark", "conf", ".".join(path[2:])]
+    for name in reversed(path):
+        value = {name: value}
+    return dict(value)
+
+
+def _merge(values: dict[str, Any], layer: dict[str, Any]) -> None:
+    for key, value in layer.items():
+        if isinstance(value, dict) and isinstance(values.get(key), dict):
+            _merge(values[key], value)
+        else:
+            values[key] = value
+
+
+def _explain(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    key = ".".join(map(str, problem["loc"]))
+    if problem["type"] != "extra_forbidden":
+        message = problem["msg"].removeprefix("Value error, ").rstrip(".")
+        return f"The setting {key} is wrong: {message[0].lower()}{message[1:]}."
+    if isinstance(problem["input"], dict) and problem["input"]:
+        key += f".{next(iter(problem['input']))}"
+    names = list(setting_names())
+    in_another_section = [name for name in names if name.rpartition(".")[2] == key.rpartition(".")[2]]
+    guesses = difflib.get_close_matches(key, in_another_section or names, n=1, cutoff=0)
+    return f"There is no setting {key}; did you mean {guesses[0]}?"

@@ -1,0 +1,1 @@
+"""The command line, the Spark stages and the warehouse."""

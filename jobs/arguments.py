@@ -1,0 +1,36 @@
+"""Arguments that several commands take."""
+
+import argparse
+from collections.abc import Iterable
+from datetime import UTC, date, datetime
+
+from searoom.conf.errors import UserError
+
+
+def day(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a date such as 2024-06-01") from None
+
+
+def instant(text: str) -> datetime:
+    """A time in UTC, unless it names another offset."""
+    try:
+        time = datetime.fromisoformat(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a time such as 2024-06-01T12:30") from None
+    return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+
+
+def add_period(parser: argparse.ArgumentParser, purpose: str) -> None:
+    """Add `--from` and `--to`, as `args.first` and `args.last`."""
+    parser.add_argument("--from", dest="first", type=day, metavar="DATE", help=f"first day to {purpose} (UTC)")
+    parser.add_argument("--to", dest="last", type=day, metavar="DATE", help=f"last day to {purpose}, inclusive")
+
+
+def within(days: Iterable[date], first: date | None, last: date | None) -> list[date]:
+    """Those of the days that `--from` and `--to` allow, in order."""
+    if first and last and first > last:
+        raise UserError(f"--from {first} is after --to {last}.")
+    return sorted(each for each in days if (first or date.min) <= each <= (last or date.max))

@@ -1,0 +1,93 @@
+"""The `searoom` command.
+
+Each command is a module with `add_arguments(parser)` and `main(args, settings, warehouse) -> Exit`. Only the chosen
+one is imported, so that quick commands never wait for Spark or torch.
+"""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import NoReturn
+
+from searoom.conf.errors import Exit, UserError
+
+COMMANDS = {
+    "demo": ("demo", "Run everything on the bundled week of New York Harbor"),
+    "run": ("run", "Turn AIS files into risk tables, or reprocess stored days"),
+    "inspect": ("inspect_file", "Show how a file will be read"),
+    "status": ("status", "Show the days done, missing and stale, their quality, and the models"),
+    "train": ("train", "Train the track and regional models and store them"),
+    "forecast": ("forecast", "Forecast ships' tracks and regions' risk"),
+    "evaluate": ("evaluate", "Score the models beside the baselines"),
+    "models": ("models", "List the stored models, or make an earlier one current"),
+    "report": ("report", "Write a report as one HTML file that opens offline"),
+    "export": ("export", "Write a table as Parquet, CSV, GeoJSON or GeoPackage"),
+    "publish": ("publish", "Load the risk tables into PostgreSQL"),
+    "forget": ("forget", "Erase a source file, a range of days or a ship"),
+    "compact": ("compact", "Merge small files and expire old table versions"),
+    "pack": ("pack", "Pack this environment and Sedona's jar for a cluster"),
+}
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UserError(f"{message[0].upper()}{message[1:]} (see `{self.prog} --help`).")
+
+
+def _parser(chosen: str | None) -> Parser:
+    parser = Parser(prog="searoom", description="Ship collision risk and its forecasts, from AIS archives.")
+    parser.add_argument("--version", action="version", version=version("searoom"))
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, (module_name, summary) in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=f"{summary}.")
+        if name != chosen:
+            continue
+        module = importlib.import_module(f"searoom.jobs.{module_name}")
+        shared = command.add_argument_group("options of every command")
+        shared.add_argument(
+            "--warehouse",
+            metavar="PATH_OR_URL",
+            default=os.environ.get("SEAROOM_WAREHOUSE", "warehouse"),
+            help="where the tables are (default: $SEAROOM_WAREHOUSE, or ./warehouse)",
+        )
+        shared.add_argument(
+            "--config", metavar="FILE", action="append", default=[], help="a TOML file of settings, or a profile's name"
+        )
+        shared.add_argument(
+            "--set", metavar="KEY=VALUE", action="append", default=[], help="one setting, such as pairs.range_nm=2"
+        )
+        module.add_arguments(command)
+        command.set_defaults(main=module.main)
+    return parser
+
+
+def _dispatch(argv: Sequence[str]) -> Exit:
+    parser = _parser(argv[0] if argv else None)
+    args = parser.parse_args(argv or ["--help"])
+
+    from searoom.conf.settings import load_settings
+    from searoom.jobs.warehouse import Warehouse
+
+    return Exit(args.main(args, load_settings(args.config, args.set), Warehouse(args.warehouse)))
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        return _dispatch(sys.argv[1:] if argv is None else argv)
+    except UserError as error:
+        print(f"searoom: {error}", file=sys.stderr)
+        return error.exit_code
+    except OSError as error:
+        print(f"searoom: {error}", file=sys.stderr)
+        return Exit.FAILED
+    except KeyboardInterrupt:
+        print("searoom: Interrupted. The same command finishes the work.", file=sys.stderr)
+        return Exit.INTERRUPTED
+
+
+def submitted(command: str) -> NoReturn:
+    """The entry of a script given to spark-submit."""
+    sys.exit(main([command, *sys.argv[1:]]))

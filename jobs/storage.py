@@ -1,0 +1,85 @@
+"""The data files of a warehouse, as tasks write and read them. A file counts only once the driver commits it."""
+
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyarrow.fs import FileSystem, LocalFileSystem
+
+from searoom.conf.schema import Table
+
+Partition = Mapping[str, date | str | None]
+
+
+@dataclass(frozen=True)
+class DataFile:
+    table: str
+    path: str
+    """Relative to the table's folder."""
+    partition: Partition
+    rows: int
+    size: int
+
+
+def normalise(location: str | Path) -> str:
+    """One spelling for each place: an absolute path, or a URL in which `s3a` reads `s3`."""
+    scheme, separator, rest = str(location).partition("://")
+    if not separator or scheme == "file":
+        return str(Path(rest if separator else location).expanduser().resolve())
+    return f"{'s3' if scheme == 's3a' else scheme}://{rest.rstrip('/')}"
+
+
+@cache
+def locate(location: str) -> tuple[FileSystem, str]:
+    """The file system of a normalised location, and the path within it."""
+    if "://" not in location:
+        return LocalFileSystem(), location
+    filesystem, path = FileSystem.from_uri(location)
+    return filesystem, path
+
+
+@dataclass(frozen=True)
+class Storage:
+    root: str
+    """A normalised location."""
+
+    def write(self, table: Table, data: pa.Table, partition: Partition, cuts: Sequence[int] = ()) -> DataFile:
+        """Write one new file, with a row group ending at each of `cuts`. Text may be dictionary-encoded."""
+        filesystem, root = locate(self.root)
+        folders = [f"{name}={partition[name] or '__HIVE_DEFAULT_PARTITION__'}" for name in table.partition_by]
+        path = "/".join([*folders, f"{uuid.uuid4().hex}.parquet"])
+        target = f"{root}/{table.name}/{path}"
+        if isinstance(filesystem, LocalFileSystem):
+            Path(target).parent.mkdir(parents=True, exist_ok=True)
+        data = _conform(table, data)
+        # Few of these values repeat, and trying a dictionary on them takes longer than writing them.
+        repeating = [f.name for f in data.schema if not (pa.types.is_floating(f.type) or pa.types.is_timestamp(f.type))]
+        searched = [name for name in ("bucket", "mmsi", "time") if name in data.column_names]
+        with filesystem.open_output_stream(target) as out:
+            with pq.ParquetWriter(
+                out, data.schema, use_dictionary=repeating, write_statistics=searched, store_schema=False
+            ) as writer:
+                for start, stop in pairwise(sorted({0, *cuts, len(data)})):
+                    writer.write_table(data.slice(start, stop - start))
+            return DataFile(table.name, path, dict(partition), len(data), out.tell())
+
+    def open(self, file: DataFile, dictionaries: Sequence[str] = ()) -> pq.ParquetFile:
+        """Open a file, reading the text columns named in `dictionaries` without decoding them."""
+        filesystem, root = locate(self.root)
+        return pq.ParquetFile(f"{root}/{file.table}/{file.path}", filesystem=filesystem, read_dictionary=dictionaries)
+
+
+def _conform(table: Table, data: pa.Table) -> pa.Table:
+    """A commit checks no types, so the writer must."""
+    columns = {}
+    for field in table.file_schema:
+        column = data[field.name]
+        encoded = pa.types.is_dictionary(column.type) and column.type.value_type == field.type
+        columns[field.name] = column if encoded else column.cast(field.type)
+    return pa.table(columns)

@@ -1,0 +1,1 @@
+"""Models, their feed, the training loop, prediction and scoring. Runs without Java."""

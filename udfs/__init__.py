@@ -1,0 +1,1 @@
+"""The work on arrays and Arrow batches. Imports no Spark."""

@@ -1,0 +1,16 @@
+"""Days and seconds since 1970, always in UTC."""
+
+from datetime import date, timedelta
+
+DAY_S = 86_400
+MARGIN_S = 3_600
+"""A day's tables depend on the reports from this long before it to this long after it."""
+_EPOCH = date(1970, 1, 1)
+
+
+def midnight_s(day: date) -> int:
+    return (day - _EPOCH).days * DAY_S
+
+
+def day_of(time_s: float) -> date:
+    return _EPOCH + timedelta(days=int(time_s // DAY_S))

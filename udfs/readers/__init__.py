@@ -1,0 +1,1 @@
+"""Reading AIS files as people have them."""

@@ -1,7 +1,20 @@
 """Settings of unattended running."""
 
+from pydantic import Field
+
 from searoom.conf.section import Section
 
 
 class Coverage(Section):
-    pass
+    """When a lack of ships is taken for a lack of reception."""
+
+    nearby_days: int = Field(7, ge=1, le=31)
+    """A day is compared with those up to this many days before and after it."""
+    thin_share: float = Field(0.33, ge=0, lt=1)
+    """A day is thin if it has under this share of the nearby days' median count of reports."""
+    area_resolution: int = Field(4, ge=0, le=15)
+    """H3 resolution of the areas that are watched. At 4, an area is about 25 nm across."""
+    silent_share: float = Field(0.2, ge=0, lt=1)
+    """An area is silent while it holds under this share of its usual ships."""
+    usual_ships: float = Field(4, gt=0)
+    """An area is judged only at times when it usually holds at least this many ships."""

@@ -1,5 +1,6 @@
 """The data files of a warehouse, as tasks write and read them. A file counts only once the driver commits it."""
 
+import re
 import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyarrow.fs import FileSystem, LocalFileSystem
 
+from searoom.conf.errors import UserError
 from searoom.conf.schema import Table
 
 Partition = Mapping[str, date | str | None]
@@ -26,12 +28,19 @@ class DataFile:
     rows: int
     size: int
 
+    @property
+    def day(self) -> date | None:
+        day = self.partition.get("day")
+        return day if isinstance(day, date) else None
+
 
 def normalise(location: str | Path) -> str:
     """One spelling for each place: an absolute path, or a URL in which `s3a` reads `s3`."""
     scheme, separator, rest = str(location).partition("://")
     if not separator or scheme == "file":
         return str(Path(rest if separator else location).expanduser().resolve())
+    if re.match(r"[^/@]*:.*@|.*\?\w+=", rest):  # locations are shown in logs and stored in tables
+        raise UserError(f"Give the credentials and options for {scheme}:// in the environment, not in the URL.")
     return f"{'s3' if scheme == 's3a' else scheme}://{rest.rstrip('/')}"
 
 
@@ -73,6 +82,11 @@ class Storage:
         """Open a file, reading the text columns named in `dictionaries` without decoding them."""
         filesystem, root = locate(self.root)
         return pq.ParquetFile(f"{root}/{file.table}/{file.path}", filesystem=filesystem, read_dictionary=dictionaries)
+
+    def read(self, file: DataFile, columns: Sequence[str] | None = None, dictionaries: Sequence[str] = ()) -> pa.Table:
+        """A file's rows, without its partition columns."""
+        with self.open(file, dictionaries) as parquet:
+            return parquet.read(columns)
 
 
 def _conform(table: Table, data: pa.Table) -> pa.Table:

@@ -1,19 +1,25 @@
 """The Delta tables of a warehouse: creating, committing and reading them, with no Spark."""
 
 import json
+import threading
 import time
+import uuid
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from functools import reduce
 from operator import and_
 from pathlib import Path
+from typing import TypeVar
 from urllib.parse import unquote
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.dataset as ds
 from deltalake import DeltaTable
-from deltalake.exceptions import TableNotFoundError
-from deltalake.transaction import AddAction
+from deltalake.exceptions import CommitFailedError, DeltaError, TableNotFoundError
+from deltalake.transaction import AddAction, CommitProperties, RemoveAction
 from pyarrow.fs import FileType
 
 from searoom.conf.errors import UserError
@@ -23,6 +29,7 @@ from searoom.jobs.storage import DataFile, Storage, locate, normalise
 
 MARKER = "searoom.json"
 Values = Collection[date] | Collection[str]
+T = TypeVar("T")
 
 
 class Warehouse:
@@ -32,6 +39,8 @@ class Warehouse:
         self.root = normalise(location)
         self.storage = Storage(self.root)
         self.before_commit: Callable[[], None] = lambda: None
+        self._opened: dict[str, DeltaTable] = {}
+        self._turns: dict[str, threading.RLock] = defaultdict(threading.RLock)
 
     def exists(self) -> bool:
         """Whether there is a warehouse here. One in a newer format is refused."""
@@ -56,41 +65,59 @@ class Warehouse:
             return
         filesystem, root = locate(self.root)
         filesystem.create_dir(root)
-        with filesystem.open_output_stream(f"{root}/{MARKER}.new") as marker:
+        draft = f"{root}/.{uuid.uuid4().hex}"
+        with filesystem.open_output_stream(draft) as marker:
             marker.write(json.dumps({"format": FORMAT_VERSION}).encode())
-        filesystem.move(f"{root}/{MARKER}.new", f"{root}/{MARKER}")
+        filesystem.move(draft, f"{root}/{MARKER}")
 
     def url(self, table: Table) -> str:
         return f"{self.root if '://' in self.root else Path(self.root).as_uri()}/{table.name}"
 
     def open(self, table: Table) -> DeltaTable | None:
-        filesystem, root = locate(self.root)
-        if filesystem.get_file_info(f"{root}/{table.name}/_delta_log").type == FileType.NotFound:
-            return None
-        try:
-            return DeltaTable(self.url(table))
-        except TableNotFoundError:  # its creation was cut short
-            return None
+        """The table at its latest version. Only the first call reads its whole log."""
+        with self._turns[table.name]:
+            if table.name in self._opened:
+                self._opened[table.name].update_incremental()
+                return self._opened[table.name]
+            filesystem, root = locate(self.root)
+            if filesystem.get_file_info(f"{root}/{table.name}/_delta_log").type == FileType.NotFound:
+                return None
+            try:
+                return self._opened.setdefault(table.name, DeltaTable(self.url(table)))
+            except TableNotFoundError:  # its creation was cut short
+                return None
 
     def open_or_create(self, table: Table) -> DeltaTable:
-        return self.open(table) or DeltaTable.create(
-            self.url(table),
-            table.schema,
-            mode="ignore",
-            partition_by=list(table.partition_by),
-            name=table.name,
-            description=f"One row per {table.row}",
-        )
+        with self._turns[table.name]:
+            return self.open(table) or self._opened.setdefault(table.name, self._create(table))
+
+    def _create(self, table: Table) -> DeltaTable:
+        try:
+            return DeltaTable.create(
+                self.url(table),
+                table.schema,
+                partition_by=list(table.partition_by),
+                name=table.name,
+                description=f"One row per {table.row}",
+                commit_properties=CommitProperties(max_commit_retries=0),
+            )
+        except DeltaError:
+            if raced := self.open(table):  # two first runs may both create the lock
+                return raced
+            raise
 
     def files(self, table: Table, **where: Values) -> list[DataFile]:
         """The committed files, in the partitions whose values are among those given."""
-        delta = self.open(table)
-        if delta is None:
+        with self._turns[table.name]:
+            delta = self.open(table)
+            if delta is None:
+                return []
+            actions = pa.table(delta.get_add_actions(flatten=True))
+        if not len(actions):
             return []
-        actions = pa.table(delta.get_add_actions(flatten=True))
         for name, values in where.items():
-            kind = table.schema.field(name).type
-            actions = actions.filter(ds.field(f"partition.{name}").isin(pa.array(list(values), kind)))
+            wanted = pa.array(list(values), table.schema.field(name).type)
+            actions = actions.filter(pc.is_in(actions[f"partition.{name}"], wanted))
         names = ["path", "num_records", "size_bytes", *(f"partition.{name}" for name in table.partition_by)]
         return [
             DataFile(table.name, unquote(path), dict(zip(table.partition_by, values, strict=True)), rows, size)
@@ -118,45 +145,68 @@ class Warehouse:
 
     def replace(self, table: Table, files: Iterable[DataFile], **where: Values) -> int:
         """Make these files the whole content of the given partitions, atomically. Returns the table's version."""
-        return self._commit(table, list(files), "overwrite", where)
+        files = list(files)
+        for file in files:
+            if any(file.partition[name] not in values for name, values in where.items()):
+                raise ValueError(f"{table.name}/{file.path} lies outside the partitions being replaced")
+        return self.swap(table, self.files(table, **where), files)
 
-    def overwrite(self, table: Table, data: pa.Table) -> int:
+    def overwrite(self, table: Table, data: pa.Table, expected_version: int | None = None) -> int:
         """Replace the whole of a table that has no partitions."""
-        return self.replace(table, [self.storage.write(table, data, {})] if len(data) else [])
+        files = [self.storage.write(table, data, {})] if len(data) else []
+        return self.swap(table, self.files(table), files, expected_version)
 
     def append(self, table: Table, data: pa.Table) -> int:
         """Add rows to a table that has no partitions."""
-        return self._commit(table, [self.storage.write(table, data, {})], "append", {})
+        return self.swap(table, [], [self.storage.write(table, data, {})])
 
-    def _commit(self, table: Table, files: list[DataFile], mode: str, where: dict[str, Values]) -> int:
-        self._check(table, files, where)
-        delta = self.open_or_create(table)
-        if not all(where.values()):
-            return delta.version()
+    def swap(
+        self, table: Table, old: Iterable[DataFile], new: Iterable[DataFile], expected_version: int | None = None
+    ) -> int:
+        """Remove some files and add others, in one commit. Files on both sides stay, so it can be repeated."""
+        leaving, coming = ({file.path: file for file in files} for files in (old, new))
+        added = [file for path, file in coming.items() if path not in leaving]
+        self._check(table, added)
         now_ms = int(time.time() * 1000)
-        actions = [
-            AddAction(
-                file.path,
-                file.size,
-                {name: None if value is None else str(value) for name, value in file.partition.items()},
-                now_ms,
-                True,
-                json.dumps({"numRecords": file.rows}),  # other statistics would keep MMSIs in the log for good
-            )
-            for file in files
+        actions: list[AddAction | RemoveAction] = [
+            # Statistics other than the count would keep MMSIs in the log for good.
+            AddAction(file.path, file.size, _as_text(file), now_ms, True, json.dumps({"numRecords": file.rows}))
+            for file in added
         ]
-        filters = [(name, "in", [str(value) for value in values]) for name, values in where.items()]
-        self.before_commit()
-        delta.create_write_transaction(actions, mode, delta.schema(), list(table.partition_by), filters or None)
-        delta.update_incremental()
-        return delta.version()
+        actions += [
+            RemoveAction(path, True, now_ms, size=file.size, partition_values=_as_text(file))
+            for path, file in leaving.items()
+            if path not in coming
+        ]
+        with self._turns[table.name]:
+            delta = self.open_or_create(table)
+            if expected_version not in (None, delta.version()):
+                raise CommitFailedError(f"Another writer has changed {table.name}")
+            if actions:
+                self.before_commit()
+                # The lock admits one writer, so a conflict is an error and never a reason to try again.
+                once = CommitProperties(max_commit_retries=0)
+                version = delta.version() + 1
+                delta.create_write_transaction(
+                    actions, "append", delta.schema(), list(table.partition_by), commit_properties=once
+                )
+                return version
+            return delta.version()
 
-    def _check(self, table: Table, files: list[DataFile], where: dict[str, Values]) -> None:
-        """Delta commits a missing file, or one outside the replaced partitions, without complaint."""
+    def _check(self, table: Table, files: list[DataFile]) -> None:
+        """Delta commits a missing file without complaint."""
         filesystem, root = locate(self.root)
         found = filesystem.get_file_info([f"{root}/{table.name}/{file.path}" for file in files])
         for file, info in zip(files, found, strict=True):
             if info.size != file.size:
                 raise OSError(f"{info.path} is not as its task wrote it: do the executors share the warehouse?")
-            if any(file.partition[name] not in values for name, values in where.items()):
-                raise ValueError(f"{info.path} lies outside the partitions being replaced")
+
+
+def _as_text(file: DataFile) -> dict[str, str | None]:
+    return {name: None if value is None else str(value) for name, value in file.partition.items()}
+
+
+def side_by_side(work: Callable[[Table], T], tables: Sequence[Table]) -> dict[str, T]:
+    """Do something to each table at once, since a commit mostly waits for the storage. Results are by table's name."""
+    with ThreadPoolExecutor(len(tables)) as threads:
+        return dict(zip((table.name for table in tables), threads.map(work, tables), strict=True))

@@ -85,6 +85,7 @@ REGIONS = Table(
         ("region", TEXT, "An H3 cell or a zone's name"),
         ("kind", TEXT, "`cell` or `zone`. Cells tile the sea, so only their figures add up"),
         ("geometry", WKB, "Its polygons in longitude and latitude, split at the antimeridian"),
+        ("first_day", DAY, "First day on which it has a row in `region_risk`; null for a zone that has none"),
     ),
     key=("region",),
 )

@@ -34,7 +34,7 @@ class Settings(Section):
 
     def method_fingerprint(self) -> str:
         """Changes whenever the same stored reports would give other risk tables."""
-        method = self.model_dump_json(include={"tracks", "pairs", "regions", "encounters"})
+        method = self.model_dump_json(include={"tracks", "pairs", "regions", "encounters", "coverage"})
         return hashlib.sha256(method.encode()).hexdigest()[:16]
 
 

@@ -1,0 +1,86 @@
+"""The Spark job that computes days: tasks by ship, a shuffle by slot of time, and a shuffle by day."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+import pyarrow as pa
+from pyspark import RDD, SparkContext
+
+from searoom.conf.settings import Settings
+from searoom.jobs.storage import DataFile, Storage
+from searoom.jobs.stored_reports import BUCKETS
+from searoom.jobs.tasks import DayPlan, Finished, Tasks
+from searoom.jobs.zoning import zone_hits
+from searoom.udfs.compiled import Array
+from searoom.udfs.day import SLOT_COUNTS
+
+TASK_REPORTS = 1_500_000
+"""The most reports for a task, where a day can be cut that fine."""
+LEAST_TASK_REPORTS = 100_000
+"""With fewer, starting a task costs more than another core saves."""
+SLOT_REPORTS = 8_000_000
+"""Slots under two hours are mostly overlap, so they are used only to keep below this."""
+
+
+@dataclass(frozen=True)
+class DayResult:
+    files: list[DataFile]
+    cells: list[str]
+    counts: dict[str, int]
+
+
+def compute_days(
+    context: SparkContext,
+    storage: Storage,
+    reports: Mapping[date, Sequence[DataFile]],
+    settings: Settings,
+    zones: pa.Table,
+    register: pa.Table,
+    sources: Mapping[str, str],
+) -> dict[date, DayResult]:
+    """Write these days' tables, uncommitted. `reports[day]` lists the report files of the day and its neighbours."""
+    zones = zones.sort_by("name")
+    results: dict[date, DayResult] = {}
+    spots: dict[date, Array | None] = dict.fromkeys(reports)
+    while spots:
+        plans = _plan({day: reports[day] for day in spots}, sources, spots, context.defaultParallelism)
+        keys = {plan.first_key + slot: plan for plan in plans for slot in range(plan.slots)}
+        finished = dict(zip(spots, _run(context, Tasks(storage, settings, zones, register, keys), plans), strict=True))
+        results |= {day: DayResult(done.files, done.cells, done.counts) for day, done in finished.items()}
+        spots = {day: done.spots for day, done in finished.items() if done.spots is not None}
+    return results
+
+
+def _plan(
+    reports: Mapping[date, Sequence[DataFile]],
+    sources: Mapping[str, str],
+    spots: Mapping[date, Array | None],
+    cores: int,
+) -> list[DayPlan]:
+    plans, first_key = [], 0
+    for number, (day, listed) in enumerate(reports.items()):
+        # Of equal reports, the one from the first source is kept.
+        files = sorted(listed, key=lambda file: sources[str(file.partition["source_id"])])
+        rows = sum(file.rows for file in files if file.partition["day"] == day)
+        tasks = max(rows / TASK_REPORTS, min(cores / len(reports), rows / LEAST_TASK_REPORTS), 1)
+        shares = next((2**power for power in range(BUCKETS.bit_length()) if 2**power >= tasks), BUCKETS)
+        wanted = max(min(tasks, 12), rows / SLOT_REPORTS)
+        slots = next((count for count in SLOT_COUNTS if count >= wanted), SLOT_COUNTS[-1])
+        uris = [sources[str(file.partition["source_id"])] for file in files]
+        plans.append(DayPlan(day, number, files, uris, shares, slots, first_key, spots[day]))
+        first_key += slots
+    return plans
+
+
+def _run(context: SparkContext, tasks: Tasks, plans: Sequence[DayPlan]) -> list[Finished]:
+    shares = [(plan.first_key, share) for plan in plans for share in range(plan.shares)]
+    slots: RDD[Any] = (
+        context.parallelize(shares, len(shares)).flatMap(tasks.clean_share).partitionBy(len(tasks.plans), int)
+    )
+    if len(tasks.zones):
+        hits = zone_hits(context, slots.mapPartitionsWithIndex(tasks.slot_points), tasks.zones)
+        slots = slots.union(hits.partitionBy(len(tasks.plans), int))  # alike in partitions, so they merge in place
+    days = slots.mapPartitionsWithIndex(tasks.score_slot).partitionBy(len(plans), int)
+    return days.mapPartitions(tasks.finish_day).collect()

@@ -1,0 +1,168 @@
+"""What Spark's tasks do for a day: read and write its files around the steps in `udfs.day`."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from searoom.conf.input_tables import CLEANING, KEPT, QUALITY, REJECTS
+from searoom.conf.risk_tables import POSITIONS, UNRANKED_KINDS
+from searoom.conf.settings import Settings
+from searoom.conf.tables import TABLES
+from searoom.jobs.storage import DataFile, Storage
+from searoom.jobs.stored_reports import read_reports, share_of_buckets
+from searoom.udfs import cleaning
+from searoom.udfs.clock import DAY_S, MARGIN_S, midnight_s
+from searoom.udfs.columns import seconds
+from searoom.udfs.compiled import Array
+from searoom.udfs.day import Fleet, Parcel, Scored, Slot, day_tables, fleet_of, parcel_for, scene_of, score_slot
+from searoom.udfs.jamming import spots_among
+from searoom.udfs.states import Scene
+from searoom.udfs.tracks import NO_SPOTS, clean, positions
+from searoom.udfs.zones import Zoning
+
+Key = int
+"""A slot's partition in the shuffle."""
+
+
+@dataclass(frozen=True)
+class DayPlan:
+    day: date
+    number: int
+    reports: Sequence[DataFile]
+    sources: Sequence[str]
+    """The URI behind each of `reports`."""
+    shares: int
+    slots: int
+    first_key: Key
+    spots: Array | None
+
+    def slot(self, key: Key) -> Slot:
+        return Slot(midnight_s(self.day), key - self.first_key, self.slots)
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    """What a share of the ships adds to its day. It travels with the shuffle, so a repeated task counts once."""
+
+    fleet: Fleet
+    files: list[DataFile]
+    outcomes: Counter[tuple[str, str]]
+    jumps: Array
+
+
+@dataclass(frozen=True)
+class Finished:
+    files: list[DataFile]
+    cells: list[str]
+    counts: dict[str, int]
+    spots: Array | None
+    """Jamming that only the whole fleet showed. The day must be computed again without those fixes."""
+
+
+@dataclass(frozen=True)
+class Tasks:
+    storage: Storage
+    settings: Settings
+    zones: pa.Table
+    register: pa.Table
+    plans: Mapping[Key, DayPlan]
+
+    def clean_share(self, work: tuple[Key, int]) -> Iterator[tuple[Key, tuple[int, Any]]]:
+        plan, share = self.plans[work[0]], work[1]
+        start = midnight_s(plan.day)
+        buckets = share_of_buckets(share, plan.shares)
+        reports = read_reports(self.storage, plan.reports, buckets, start - MARGIN_S, start + DAY_S + MARGIN_S)
+        tracks = clean(reports, self.settings, self.register, NO_SPOTS if plan.spots is None else plan.spots)
+        outcomes, rejects = _account(reports, tracks.outcomes, plan)
+        partition: dict[str, date | str] = {"day": plan.day, "made_by": CLEANING}
+        files = [self.storage.write(REJECTS, rejects, partition)] if len(rejects) else []
+        points = positions(tracks, start, start + DAY_S, self.settings)
+        files += [self.storage.write(POSITIONS, points, {"day": plan.day})] if len(points) else []
+        del reports, points
+        yield plan.first_key, (share, Cleaned(fleet_of(tracks, start), files, outcomes, tracks.jumps))
+        for key in range(plan.first_key, plan.first_key + plan.slots):
+            yield key, (share, parcel_for(plan.slot(key), tracks, self.settings))
+
+    def _scene(self, key: Key, received: Sequence[tuple[int, Any]]) -> Scene:
+        parcels = {share: item for share, item in received if isinstance(item, Parcel)}
+        return scene_of(self.plans[key].slot(key), [parcels[share] for share in sorted(parcels)], self.settings)
+
+    def slot_points(
+        self, key: Key, items: Iterable[tuple[Key, tuple[int, Any]]]
+    ) -> Iterator[tuple[Key, tuple[Array, Array]]]:
+        states = self._scene(key, [item for _, item in items]).states
+        yield key, (states["lon"], states["lat"])
+
+    def score_slot(
+        self, key: Key, items: Iterable[tuple[Key, tuple[Any, Any]]]
+    ) -> Iterator[tuple[int, tuple[int, Any]]]:
+        """`items` are shares' parcels and notes, and Sedona's hits."""
+        plan, received = self.plans[key], [item for _, item in items]
+        scene = self._scene(key, received)
+        hits = [(np.empty(0), np.empty(0)), *(item for item in received if isinstance(item[1], np.ndarray))]
+        notes = [item for item in received if isinstance(item[1], Cleaned)]
+        del received
+        zoning = Zoning.of(self.zones, *map(np.concatenate, zip(*hits, strict=True)))
+        yield plan.number, (key, score_slot(plan.slot(key), scene, zoning, self.settings))
+        yield from ((plan.number, note) for note in notes)
+
+    def finish_day(self, items: Iterable[tuple[int, tuple[int, Any]]]) -> Iterator[Finished]:
+        received = sorted((item for _, item in items), key=lambda item: item[0])
+        shares = [item for _, item in received if isinstance(item, Cleaned)]
+        slots = {key: item for key, item in received if isinstance(item, Scored)}
+        plan = self.plans[min(slots)]
+        if plan.spots is None and len(spots := spots_among([share.jumps for share in shares], self.settings)):
+            yield Finished([], [], {}, spots)
+            return
+        zone_names = self.zones["name"].combine_chunks()
+        fleets = [share.fleet for share in shares]
+        tables = day_tables(midnight_s(plan.day), fleets, list(slots.values()), zone_names, self.settings)
+        files = [file for share in shares for file in share.files]
+        files += [
+            self.storage.write(TABLES[name], rows, {"day": plan.day}) for name, rows in tables.items() if len(rows)
+        ]
+        outcomes = sum((share.outcomes for share in shares), Counter[tuple[str, str]]())
+        if outcomes:
+            quality = [{"source": s, "outcome": o, "rows": rows} for (s, o), rows in sorted(outcomes.items())]
+            files.append(
+                self.storage.write(QUALITY, pa.Table.from_pylist(quality), {"day": plan.day, "made_by": CLEANING})
+            )
+        cells = set(tables["region_risk"]["region"].unique().to_pylist()) - set(zone_names.to_pylist())
+        yield Finished(files, sorted(cells), _counts(tables, outcomes), None)
+
+
+def _account(reports: pa.Table, outcomes: Array, plan: DayPlan) -> tuple[Counter[tuple[str, str]], pa.Table]:
+    """The day's own reports by source and outcome, and the refused ones. Parsing counted those with no position."""
+    since_midnight = seconds(reports["time"]) - midnight_s(plan.day)
+    counted = (since_midnight >= 0) & (since_midnight < DAY_S) & (outcomes != cleaning.NO_POSITION)
+    file, kinds = reports["file"].to_numpy(), len(cleaning.OUTCOMES)
+    tally = np.bincount((file * kinds + outcomes)[counted])
+    counts = Counter[tuple[str, str]]()
+    for place in np.flatnonzero(tally):
+        counts[plan.sources[place // kinds], cleaning.OUTCOMES[place % kinds]] += int(tally[place])
+    rows = np.flatnonzero(counted & (outcomes > cleaning.DUPLICATE))
+    refused = reports.select(["mmsi", "time", "lat", "lon"]).take(rows)
+    more = {
+        "source": pa.array(plan.sources, pa.string()).take(file[rows]),
+        "reason": pa.array(cleaning.OUTCOMES).take(outcomes[rows]),
+        "text": pa.nulls(len(rows), pa.string()),
+    }
+    return counts, pa.table({name: refused[name] for name in refused.column_names} | more)
+
+
+def _counts(tables: Mapping[str, pa.Table], outcomes: Counter[tuple[str, str]]) -> dict[str, int]:
+    encounters = tables["encounters"]
+    kinds = {row["values"]: row["counts"] for row in encounters["kind"].value_counts().to_pylist()}
+    return {
+        "reports": outcomes.total(),
+        "kept": sum(rows for (_, outcome), rows in outcomes.items() if outcome == KEPT),
+        "ships": len(tables["vessel_risk"]),
+        "encounters": len(encounters),
+        "ranked": sum(rows for kind, rows in kinds.items() if kind not in UNRANKED_KINDS),
+        "possible_contacts": int(encounters["possible_contact"].to_numpy().sum()),
+    }

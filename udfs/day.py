@@ -1,0 +1,175 @@
+"""A day's work in three steps: by ship, by slot of time, and for the whole day. No step needs Spark.
+
+However the ships and the slots are shared out, the tables come out the same.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from searoom.conf.risk_tables import PERIOD_S
+from searoom.conf.settings import Settings
+from searoom.udfs import slot
+from searoom.udfs.clock import DAY_S
+from searoom.udfs.columns import seconds, timestamps
+from searoom.udfs.compiled import Array
+from searoom.udfs.encounters import encounter_rows, is_ranked, join_meetings
+from searoom.udfs.particulars import is_irregular
+from searoom.udfs.spells import PIECE_S
+from searoom.udfs.states import Scene
+from searoom.udfs.tracks import Tracks
+from searoom.udfs.zones import Zoning
+
+SLOT_COUNTS = tuple(count for count in range(1, DAY_S // PIECE_S + 1) if DAY_S // PIECE_S % count == 0)
+"""The numbers of slots into which a day can be cut."""
+
+
+@dataclass(frozen=True)
+class Slot:
+    midnight_s: int
+    number: int
+    count: int
+
+    @property
+    def span(self) -> tuple[int, int]:
+        start = self.midnight_s + self.number * DAY_S // self.count
+        return start, start + DAY_S // self.count
+
+    @property
+    def watch(self) -> tuple[int, int]:
+        """Where it looks for meetings: at the day's ends a little further, for those that cross midnight."""
+        start, end = self.span
+        return start - PERIOD_S * (self.number == 0), end + PIECE_S * (self.number == self.count - 1)
+
+
+@dataclass(frozen=True)
+class Parcel:
+    """Some ships' fixes for one slot."""
+
+    fixes: Array
+    ships: Array
+
+
+@dataclass(frozen=True)
+class Fleet:
+    """Some ships, as the day's tables describe them."""
+
+    ships: Array
+    names: pa.Array
+    heard: Array
+    """Whether each has a good fix on the day itself."""
+
+
+@dataclass(frozen=True)
+class Scored:
+    risk: slot.Risk
+    meetings: Array
+    meeting_zones: Array
+    """Rows of (meeting, zone)."""
+
+
+def parcel_for(part: Slot, tracks: Tracks, settings: Settings) -> Parcel:
+    (start, end), (before, after) = part.watch, slot.overlap_s(settings)
+    return Parcel(slot.fixes_around(tracks.fixes, start - before, end + after), tracks.ships)
+
+
+def fleet_of(tracks: Tracks, midnight_s: int) -> Fleet:
+    t, heard = tracks.fixes["t"], np.zeros(len(tracks.ships), bool)
+    heard[tracks.fixes["ship"][(t >= midnight_s) & (t < midnight_s + DAY_S)]] = True
+    return Fleet(tracks.ships, tracks.names, heard)
+
+
+def _by_mmsi(ships: Array) -> Array:
+    return np.lexsort((ships["track"], ships["mmsi"]))
+
+
+def scene_of(part: Slot, parcels: Sequence[Parcel], settings: Settings) -> Scene:
+    """The slot's states, with the ships numbered in order of MMSI as in every other slot of the day."""
+    ships = np.concatenate([parcel.ships for parcel in parcels], dtype=parcels[0].ships.dtype)
+    order = _by_mmsi(ships)
+    numbers = np.split(np.argsort(order).astype(np.int32), np.cumsum([len(parcel.ships) for parcel in parcels]))
+    fixes = _joined([parcel.fixes for parcel in parcels])
+    fixes["ship"] = np.concatenate([numbers[n][parcel.fixes["ship"]] for n, parcel in enumerate(parcels)])
+    return slot.build_scene(fixes, ships[order], *part.watch, settings)
+
+
+def _joined(arrays: Sequence[Array]) -> Array:
+    """Joined as bytes, since numpy copies records field by field."""
+    return np.concatenate([array.view(np.uint8) for array in arrays]).view(arrays[0].dtype)
+
+
+def score_slot(part: Slot, scene: Scene, zoning: Zoning, settings: Settings) -> Scored:
+    slot.settle(scene, zoning, settings)
+    meetings = slot.meetings(scene, *part.watch, settings)
+    held = np.concatenate([np.column_stack(zoning.holding(meetings[side])) for side in ("state_a", "state_b")])
+    return Scored(slot.region_risk(scene, zoning, *part.span, settings), meetings, np.unique(held, axis=0))
+
+
+def day_tables(
+    midnight_s: int, fleets: Sequence[Fleet], slots: Sequence[Scored], zone_names: pa.Array, settings: Settings
+) -> dict[str, pa.Table]:
+    """The tables `encounters`, `region_risk` and `vessel_risk`, from all the day's slots in order."""
+    ships = _joined([fleet.ships for fleet in fleets])
+    order = _by_mmsi(ships)
+    names = pa.concat_arrays([fleet.names for fleet in fleets]).take(order)
+    fleet = Fleet(ships[order], names, np.concatenate([fleet.heard for fleet in fleets])[order])
+
+    meetings = _joined([scored.meetings for scored in slots])
+    encounters, chosen = join_meetings(meetings, midnight_s, settings)
+    offsets = np.cumsum([0] + [len(scored.meetings) for scored in slots])
+    meeting, zone = np.concatenate([s.meeting_zones + np.array([offsets[n], 0]) for n, s in enumerate(slots)]).T
+    encounter_of = np.full(len(meetings), -1)
+    encounter_of[chosen] = np.arange(len(chosen))
+    inside, zone = encounter_of[meeting][encounter_of[meeting] >= 0], zone[encounter_of[meeting] >= 0]
+    first_zone = np.full(len(chosen), len(zone_names))
+    np.minimum.at(first_zone, inside, zone)
+    zones = zone_names.take(pa.array(first_zone, mask=first_zone == len(zone_names)))
+    rows = encounter_rows(encounters, fleet.ships, fleet.names, zones, settings)
+
+    ranked = is_ranked(encounters)
+    # One that is closest after midnight counts in the last period of the day that it belongs to.
+    period = timestamps(np.minimum(seconds(rows["closest_time"]), midnight_s + DAY_S - 1) // PERIOD_S * PERIOD_S)
+    in_cells = pa.table({"region": rows["region"], "time": period}).filter(ranked)
+    in_zones = pa.table({"region": zone_names.take(zone), "time": period.take(inside)}).filter(ranked[inside])
+    return {
+        "encounters": rows,
+        "region_risk": _region_rows([s.risk.regions for s in slots], pa.concat_tables([in_cells, in_zones])),
+        "vessel_risk": _vessel_rows(fleet, [s.risk for s in slots], encounters[["a", "b"]][ranked], settings),
+    }
+
+
+def _region_rows(parts: Sequence[pa.Table], encounters: pa.Table) -> pa.Table:
+    keys = ["region", "time"]
+    counts = encounters.group_by(keys, use_threads=False).aggregate([([], "count_all")])
+    rows = pa.concat_tables(parts).join(
+        counts.rename_columns({"count_all": "encounters"}), keys, join_type="full outer", use_threads=False
+    )
+    rows = rows.sort_by([(key, "ascending") for key in keys])
+    return pa.table({name: rows[name] if name in keys else rows[name].fill_null(0) for name in rows.column_names})
+
+
+def _vessel_rows(fleet: Fleet, risks: Sequence[slot.Risk], pairs: Array, settings: Settings) -> pa.Table:
+    mmsi, first, owner = np.unique(fleet.ships["mmsi"], return_index=True, return_inverse=True)
+    ships = fleet.ships[first]
+
+    def total(by_track: Array) -> Array:
+        return np.bincount(owner, by_track, len(mmsi))
+
+    hours = total(np.sum([risk.ticks_under_way for risk in risks], axis=0)) * (settings.tracks.tick_s / 3600)
+    tracks = total(fleet.heard).astype(np.int32)
+    encounters = total(np.bincount(np.concatenate([pairs["a"], pairs["b"]]), minlength=len(owner))).astype(np.int32)
+    rows = {
+        "mmsi": mmsi,
+        "name": fleet.names.take(first),
+        "ship_type": pa.array(ships["type"], mask=ships["type"] == 0),
+        "length_m": ships["length"],
+        "length_assumed": ships["length_assumed"],
+        "mmsi_irregular": is_irregular(mmsi),
+        "tracks": tracks,
+        "hours_under_way": hours,
+        "risk_share": total(np.sum([risk.shares for risk in risks], axis=0)),
+        "encounters": encounters,
+    }
+    return pa.table(rows).filter((tracks > 0) | (hours > 0) | (encounters > 0))

@@ -1,0 +1,61 @@
+"""The kind of a meeting and who gives way, after COLREG rules 13 to 15. This is geometry, not a legal finding."""
+
+from searoom.conf.risk_tables import KINDS
+from searoom.udfs.compiled import Record, kernel
+from searoom.udfs.geo import bearing, norm, state_offset, wrap
+from searoom.udfs.states import Scene, state_at
+
+CROSSING, HEAD_ON, OVERTAKING, STATIONARY, WORKING, BERTHING = range(len(KINDS))
+NEITHER, SHIP_A, SHIP_B = range(3)
+ABAFT_DEG = 112.5
+RANGE_NOISE_M = 100.0
+
+
+@kernel
+def classify(a: Record, b: Record, rules: Record) -> tuple[int, int]:
+    """The kind, and who gives way, for two states."""
+    if not (a.under_way and b.under_way):
+        return STATIONARY, SHIP_A if a.under_way else SHIP_B
+    east, north = state_offset(a, b)
+    course_a, course_b = bearing(a.ve, a.vn), bearing(b.ve, b.vn)
+    b_from_bow, a_from_bow = wrap(bearing(east, north) - course_a), wrap(bearing(-east, -north) - course_b)
+    if abs(a_from_bow) > ABAFT_DEG and abs(b_from_bow) < 90:
+        return OVERTAKING, SHIP_A
+    if abs(b_from_bow) > ABAFT_DEG and abs(a_from_bow) < 90:
+        return OVERTAKING, SHIP_B
+    fine_on_the_bow = max(abs(a_from_bow), abs(b_from_bow)) <= rules.head_on_bearing_deg
+    if fine_on_the_bow or 180 - abs(wrap(course_a - course_b)) <= rules.head_on_course_deg:
+        return HEAD_ON, NEITHER
+    if (b_from_bow > 0) == (a_from_bow > 0):
+        return CROSSING, NEITHER
+    return CROSSING, SHIP_A if b_from_bow > 0 else SHIP_B
+
+
+@kernel
+def _same_way(earlier: Record, later: Record) -> bool:
+    return bool(earlier.under_way and earlier.ve * later.ve + earlier.vn * later.vn > 0)
+
+
+@kernel
+def kind_at_first_closing(scene: Scene, spell: Record, closest_tick: int, rules: Record) -> tuple[int, int]:
+    """The kind when the pair first closed within range, which rule 13(d) keeps however the bearing changes later.
+
+    The search goes back no further than either ship's last turn of over 90 degrees, as when it left a berth.
+    """
+    states, at, first_tick = scene.states, scene.at, scene.first_tick
+    a, b = (
+        states[state_at(at, first_tick, spell.a, closest_tick)],
+        states[state_at(at, first_tick, spell.b, closest_tick)],
+    )
+    then_a, then_b, furthest = a, b, 0.0
+    for tick in range(closest_tick, spell.first - int(rules.look_back_s // rules.tick_s) - 1, -1):
+        row_a, row_b = state_at(at, first_tick, spell.a, tick), state_at(at, first_tick, spell.b, tick)
+        if row_a < 0 or row_b < 0 or not (_same_way(states[row_a], a) and _same_way(states[row_b], b)):
+            break
+        east, north = state_offset(states[row_a], states[row_b])
+        range_m = norm(east, north)
+        if range_m > rules.range_m or range_m < furthest - RANGE_NOISE_M:
+            break
+        if range_m > furthest:
+            then_a, then_b, furthest = states[row_a], states[row_b], range_m
+    return classify(then_a, then_b, rules)

@@ -1,0 +1,74 @@
+"""The search for ships near a point: bands of latitude, each ordered by longitude."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from searoom.udfs.compiled import Array, Record, kernel
+from searoom.udfs.geo import SHORTEST_DEGREE_M, degree_m
+
+BAND_KEYS = 1024.0
+"""A key is a band's number times this, plus a longitude."""
+
+
+class Index(NamedTuple):
+    states: Array
+    """Copies of the states, in the order of `keys`."""
+    rows: Array
+    """Their rows in the array that they came from."""
+    keys: Array
+    band_deg: float
+
+
+@kernel
+def build_index(states: Array, rows: Array, band_m: float) -> Index:
+    band_deg = band_m / SHORTEST_DEGREE_M
+    keys = np.empty(len(rows))
+    for n, row in enumerate(rows):
+        keys[n] = math.floor(states[row].lat / band_deg) * BAND_KEYS + states[row].lon
+    order = np.argsort(keys, kind="mergesort")
+    return Index(states[rows[order]], rows[order], keys[order], band_deg)
+
+
+@kernel
+def under_way_index(states: Array, present: Array, band_m: float) -> Index:
+    """The ships under way among `present`, which is one tick's row of `Scene.at`."""
+    rows, count = np.empty(len(present), np.int64), 0
+    for row in present:
+        if row >= 0 and states[row].under_way:
+            rows[count] = row
+            count += 1
+    return build_index(states, rows[:count], band_m)
+
+
+@kernel
+def _scan(keys: Array, low: float, high: float, found: Array, count: int) -> int:
+    start, end = 0, len(keys)
+    while start < end:
+        middle = (start + end) >> 1
+        start, end = (middle + 1, end) if keys[middle] < low else (start, middle)
+    while start < len(keys) and keys[start] <= high:
+        found[count] = start
+        count, start = count + 1, start + 1
+    return count
+
+
+@kernel
+def candidates(keys: Array, band_deg: float, centre: Record, radius_m: float, found: Array) -> int:
+    """Put in `found` each place in an index that may be within the radius, once. Returns how many there are."""
+    reach_deg = radius_m / SHORTEST_DEGREE_M
+    east_m, _ = degree_m(min(90.0, abs(centre.lat) + reach_deg))
+    half_deg = 1.001 * radius_m / max(east_m, 1e-9)
+    west, east = (centre.lon - half_deg, centre.lon + half_deg) if half_deg < 179 else (-180.0, 180.0)
+    count = 0
+    for band in range(
+        math.floor((centre.lat - reach_deg) / band_deg), math.floor((centre.lat + reach_deg) / band_deg) + 1
+    ):
+        base = band * BAND_KEYS
+        count = _scan(keys, base + west, base + east, found, count)
+        if west < -180:
+            count = _scan(keys, base + west + 360, base + 180, found, count)
+        elif east > 180:
+            count = _scan(keys, base - 180, base + east - 360, found, count)
+    return count

@@ -1,7 +1,77 @@
 """How input files are read."""
 
+from typing import Literal
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pydantic import Field, field_validator
+
+from searoom.conf.layouts import USUAL_NAMES
 from searoom.conf.section import Section
 
 
 class Reading(Section):
-    pass
+    """Each file is known by its own header. These settings say what a header cannot."""
+
+    columns: dict[str, str] = {}
+    """The column that holds a field, such as `reading.columns.lat=Y_POS`. Applies to files that have all the columns
+    named."""
+    header: tuple[str, ...] = ()
+    """The names of the columns of CSV files that have no header, such as `["mmsi", "time", "lat", "lon"]`."""
+    encoding: str = "utf-8"
+    """The encoding of text files, such as `cp1252` or `utf-16`."""
+    time_zone: str = "UTC"
+    """The zone of times that name none, such as `Europe/Paris` or `+02:00`. Publishers' layouts, epoch times and
+    columns with `utc` in their name stay in UTC."""
+    time_format: str | None = None
+    """A `strptime` format, for times in a spelling that is not recognised."""
+    day_first: bool | None = None
+    """Whether 01/02/2024 is 1 February, in a file where no date shows it."""
+    whole_minutes: bool = False
+    """Accept times without seconds. They are refused because a spreadsheet drops seconds when it saves, and a ship
+    sails hundreds of metres in a minute."""
+    speed_unit: Literal["kn", "0.1kn", "m/s", "km/h", "mph"] | None = None
+    """The unit of speeds. Unset, it is the one in the column's name, or knots."""
+    course_unit: Literal["deg", "0.1deg", "rad"] | None = None
+    """The unit of courses. Headings are in degrees, unless this is `rad`."""
+    position_unit: Literal["deg", "microdeg", "1e-7deg", "1/10000min", "rad"] | None = None
+    """The unit of latitude and longitude. `1/10000min` is AIS's own."""
+    length_unit: Literal["m", "ft"] | None = None
+    """The unit of ships' dimensions. Unset, it is the one in the column's name, or metres."""
+    check_units: bool = True
+    """Refuse a file whose speeds or courses steadily disagree with its positions."""
+    max_bad_share: float = Field(0.5, ge=0, le=1)
+    """A file fails if more than this share of its rows cannot be read."""
+    max_line_bytes: int = Field(1 << 20, ge=1024, le=1 << 26)
+    """A file with a longer line is refused."""
+    max_columns: int = Field(512, ge=4, le=1000)
+    """A file with more columns is refused."""
+    max_unpacked_gb: float = Field(500, gt=0)
+    """A compressed file or zip member that unpacks to more is refused."""
+    max_unpack_ratio: float = Field(200, gt=1)
+    """So is one that, past its first 64 MB, unpacks to more than this many times its packed size."""
+
+    @field_validator("columns")
+    @classmethod
+    def _known_fields(cls, columns: dict[str, str]) -> dict[str, str]:
+        if unknown := sorted(set(columns) - set(USUAL_NAMES)):
+            raise ValueError(f"there is no field {unknown[0]}; the fields are {', '.join(USUAL_NAMES)}")
+        return columns
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str) -> str:
+        try:
+            "a".encode(encoding)
+        except LookupError:
+            raise ValueError(f"there is no encoding {encoding}") from None
+        return encoding
+
+    @field_validator("time_zone")
+    @classmethod
+    def _known_zone(cls, zone: str) -> str:
+        try:
+            pc.assume_timezone(pa.nulls(1, pa.timestamp("s")), zone)
+        except pa.ArrowInvalid:
+            raise ValueError(f"there is no time zone {zone}; write it like Europe/Paris or +02:00") from None
+        return zone

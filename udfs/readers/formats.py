@@ -1,0 +1,69 @@
+"""Telling text formats apart by their content, and reading a block of any of them."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from searoom.conf.reading import Reading
+from searoom.udfs.readers import delimited, json_lines, nmea
+from searoom.udfs.readers.columns import settle_clock, time_of
+from searoom.udfs.readers.rows import BadFile, NotAis, Outcome, Recipe, Rows
+from searoom.udfs.readers.streams import Block, check_lines, lines_of
+from searoom.udfs.readers.times import NO_TIME, times_us
+
+_READERS = {"CSV": delimited.read, "JSON Lines": json_lines.read, "NMEA": nmea.read}
+_FOREIGN = {
+    rb"PK\x03\x04": "is a zip that is inside another or not named .zip, or a workbook: unpack it, or save it as CSV",
+    rb"\xd0\xcf\x11\xe0": "is an Excel workbook: save it as CSV",
+    rb"Rar!|7z\xbc\xaf|(?s:.{257})ustar": "is a rar, 7z or tar archive: unpack it first",
+    rb"PAR1": "is compressed Parquet, which cannot be read as a stream: unpack it first",
+    rb"(?i)\s*<(!doctype html|html|\?xml)": "is a web page or XML, not AIS data: its download may have failed",
+    rb"version https://git-lfs": "is a Git LFS pointer, not AIS data: fetch it with `git lfs pull`",
+}
+
+
+def plan_text(head: bytes, reading: Reading) -> Recipe:
+    """The recipe, all but its clock, from the whole lines at the start of a file."""
+    for mark, what in _FOREIGN.items():
+        if re.match(mark, head):
+            raise NotAis(what)
+    if json_lines.is_json(head):
+        return json_lines.plan(head, reading)
+    check_lines(head, reading)
+    if not len(lines_of(head)):
+        raise NotAis("is empty")
+    try:
+        return delimited.plan(head, reading)
+    except BadFile:
+        if not nmea.is_nmea(head):
+            raise
+    return nmea.plan(head, reading)
+
+
+def with_clock(recipe: Recipe, first: Rows, later: Iterable[Rows], reading: Reading) -> Recipe:
+    """Settle how times are read, from rows that were read with every field as text."""
+    clock = settle_clock(recipe, time_of(first.fields), (time_of(rows.fields) for rows in later), reading)
+    if recipe.format == "NMEA" and reading.check_units:
+        nmea.check_zone(first, clock)
+    return replace(recipe, clock=clock)
+
+
+def read_block(block: Block, recipe: Recipe) -> Rows:
+    return _READERS[recipe.format](block, recipe)
+
+
+def ends_in_mid_row(block: Block, rows: Rows, recipe: Recipe) -> bool:
+    """Whether the file stops without a line end, in a row that is not whole. A footer is no such row."""
+    last = block.data[block.data.rfind(b"\n") + 1 :]
+    if not last.strip() or last.endswith(b"\r") or not len(rows) or not len(lines_of(last, r'",;|\]')):
+        return False
+    if recipe.format != "CSV":
+        return bool(rows.outcomes[-1] == Outcome.MALFORMED)
+    if recipe.columns["mmsi"] == 0 and not recipe.own_ids and not re.match(rb'["\s]*[\d\0]', last):
+        return False
+    if rows.outcomes[-1] == Outcome.MALFORMED:
+        return b"\0" in last or last.count(recipe.separator.encode()) < len(recipe.header)
+    time = time_of(rows.fields)[-1:]
+    return recipe.columns["time"] == len(recipe.header) - 1 and bool(np.all(times_us(time, recipe.clock) == NO_TIME))

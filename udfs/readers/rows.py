@@ -1,0 +1,108 @@
+"""What every format is read into, and what can become of a row."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Any, Literal
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from searoom.conf.errors import UserError
+from searoom.conf.layouts import OTHER, Layout
+
+Array = NDArray[Any]
+
+
+class BadFile(UserError):
+    """What is wrong with a file, worded to follow its name: `is empty`."""
+
+
+class NotAis(BadFile):
+    """The file bears no likeness to AIS data."""
+
+
+class Outcome(IntEnum):
+    STORED = 0
+    # Lines of NMEA that only serve a report on another line. They are counted, but not listed in `rejects`.
+    OTHER_LINE = 1
+    FRAGMENT = 2
+    # Sound rows that are not a ship's position.
+    NO_POSITION = 3
+    COARSE_POSITION = 4
+    BASE_STATION = 5
+    AID_TO_NAVIGATION = 6
+    AIRCRAFT = 7
+    DISTRESS_BEACON = 8
+    OTHER_MESSAGE = 9
+    REPEATED_HEADER = 10
+    FORGOTTEN = 11
+    # Bad rows.
+    MALFORMED = 12
+    BAD_CHECKSUM = 13
+    INCOMPLETE_MESSAGE = 14
+    BAD_MMSI = 15
+    BAD_TIME = 16
+    AMBIGUOUS_TIME = 17
+    BAD_POSITION = 18
+
+    @property
+    def reason(self) -> str:
+        return self.name.lower()
+
+
+FIRST_LISTED = Outcome.NO_POSITION
+FIRST_BAD = Outcome.MALFORMED
+
+
+@dataclass(frozen=True)
+class Clock:
+    """How a file writes its times."""
+
+    zone: str = "UTC"
+    day_first: bool | None = None
+    format: str | None = None
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How one file is read. It is settled once, from the file's start, so that all its blocks are read alike."""
+
+    format: Literal["CSV", "JSON Lines", "Parquet", "NMEA"]
+    layout: Layout = OTHER
+    header: tuple[str, ...] = ()
+    columns: dict[str, int] = field(default_factory=dict)
+    """Each field's place in the header."""
+    units: dict[str, str] = field(default_factory=dict)
+    clock: Clock = Clock()
+    own_ids: bool = False
+    """Ships are named by something other than an MMSI."""
+    east_to_360: bool = False
+    """Longitudes run from 0 to 360."""
+    preamble_bytes: int = 0
+    """The titles and the header, which come before the first row."""
+    separator: str = ","
+    decimal: str = "."
+    ragged: bool = False
+    """Rows leave out their trailing empty fields."""
+    types: dict[str, pa.DataType] = field(default_factory=dict)
+    """The type that Arrow can parse a field to directly, if the first rows are a guide."""
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A block of rows, with each field as the file has it: text, numbers or times."""
+
+    fields: dict[str, pa.Array]
+    outcomes: Array
+    """`STORED`, unless the format's reader has already refused the row."""
+    text: Callable[[Array], list[str]]
+    """The text of the rows at these places."""
+
+    def __len__(self) -> int:
+        return len(self.outcomes)
+
+
+def undecided(count: int) -> Array:
+    return np.zeros(count, np.uint8)

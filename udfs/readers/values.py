@@ -1,0 +1,175 @@
+"""Numbers, codes and names from columns of any type, however they are spelt."""
+
+import hashlib
+import math
+import re
+from collections.abc import Callable, Mapping
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from searoom.conf.layouts import MISSING, plain
+from searoom.udfs.readers.rows import Array
+
+UNREADABLE = math.inf
+"""A value that is there but is no number. A missing one is NaN."""
+_MISSING = frozenset(word.casefold() for word in MISSING)
+_PADDING = " \t\u00a0\u202f\ufeff\"'="  # a spreadsheet keeps a number as text with ="1" or '1
+_PLAIN_NUMBER = r"^-?\d+(\.\d*)?$"
+_GROUPED = {
+    ".": re.compile(r"-?\d{1,3}([, '\u2019\u00a0\u202f]\d{3})+(\.\d*)?|\d{1,3}(\.\d{3}){2,}"),
+    ",": re.compile(r"-?\d{1,3}(([ '\u2019\u00a0\u202f]\d{3})+(,\d*)?|(\.\d{3})+,\d*|(\.\d{3}){2,}(,\d*)?)"),
+}
+_PART = r"(\d+(?:\.\d+)?)"
+_BEARING = re.compile(
+    rf"([NSEW-]?) ?{_PART}(?:[°º ] ?(?:{_PART}(?:['\u2032 ] ?(?:{_PART}[\"\u2033]?)?)?)?)? ?([NSEW]?)"
+)
+
+
+def is_text(column: pa.Array) -> bool:
+    kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+    return any(word in str(kind) for word in ("string", "binary")) and not pa.types.is_nested(kind)
+
+
+def as_text(column: pa.Array) -> pa.Array:
+    """Any column as trimmed strings."""
+    if pa.types.is_dictionary(column.type):
+        return as_text(column.dictionary).take(column.indices)
+    if is_text(column) and not pa.types.is_string(column.type):
+        column = column.cast(pa.binary())
+        if not pc.all(pc.string_is_ascii(column.view(pa.string())), min_count=0).as_py():
+            column = pa.array([value and value.decode(errors="replace") for value in column.to_pylist()], pa.string())
+    return pc.utf8_trim(column.cast(pa.string()), _PADDING)
+
+
+def distinct(column: pa.Array) -> tuple[pa.Array, pa.Array]:
+    """A column's different values, and each row's place among them."""
+    encoded = pc.dictionary_encode(column)
+    return encoded.dictionary, encoded.indices
+
+
+def floats(column: pa.Array) -> Array:
+    """A numeric column, with NaN for null."""
+    if not pa.types.is_floating(column.type):
+        column = column.cast(pa.float64(), safe=False)
+    return np.asarray(column.to_numpy(zero_copy_only=False))
+
+
+def _each(column: pa.Array, read: Callable[[str], float]) -> Array:
+    values, places = distinct(column)
+    answers = [read(value or "") for value in as_text(values).to_pylist()]
+    return floats(pa.array(answers, pa.float64()).take(places))
+
+
+def number(text: str, decimal: str = ".") -> float:
+    if text.casefold() in _MISSING:
+        return math.nan
+    text = text.replace("\u2212", "-")
+    if _GROUPED[decimal].fullmatch(text):
+        whole, _, fraction = (text, "", "") if text.count(decimal) > 1 else text.partition(decimal)
+        text = re.sub(r"[^-\d]", "", whole) + "." + fraction
+    text = text.replace(",", ".")
+    try:
+        return float(text)
+    except ValueError:
+        if not (angle := _BEARING.fullmatch(text.upper())):
+            return UNREADABLE
+    before, degrees, minutes, seconds, after = angle.groups("0")
+    size = float(degrees) + float(minutes) / 60 + float(seconds) / 3600
+    return -size if {before, after} & {"S", "W", "-"} else size
+
+
+def numbers(column: pa.Array, decimal: str = ".", read: Callable[[str, str], float] = number) -> Array:
+    """Floats. Arrow reads the values that are plainly written, and `read` each different one of the rest."""
+    if not is_text(column):
+        return floats(column.dictionary_decode() if pa.types.is_dictionary(column.type) else column)
+    text = as_text(column)
+    pointed = pc.replace_substring(text, ",", ".") if decimal == "," else text
+    simple = pc.match_substring_regex(pointed, _PLAIN_NUMBER)
+    values = floats(pc.if_else(simple, pointed, None).cast(pa.float64())).copy()
+    odd = np.flatnonzero(pc.invert(simple).fill_null(False))
+    values[odd] = _each(text.take(odd), lambda value: read(value, decimal))
+    return values
+
+
+def _mmsi(text: str, decimal: str) -> float:
+    """A spreadsheet's 3.67E+08 has lost the digits that tell ships apart."""
+    rounded = re.fullmatch(r"\d[.,]?(\d*)E\+?(\d{1,3})", text.upper())
+    return UNREADABLE if rounded and len(rounded[1]) < min(int(rounded[2]), 6) else number(text, decimal)
+
+
+def _own_id(text: str, decimal: str) -> float:
+    """A name that is no number becomes one, above every MMSI and the same in every file."""
+    if text.casefold() in _MISSING or re.fullmatch(r"[\d., ]+|\d[.,]\d+[eE]\+\d+", text):
+        return _mmsi(text, decimal)
+    return 10**15 + int.from_bytes(hashlib.sha256(text.encode()).digest()[:6])
+
+
+def ship_numbers(column: pa.Array, decimal: str = ".", own_ids: bool = False) -> Array:
+    """MMSIs as integers, with -1 for those that cannot be one."""
+    if pa.types.is_int64(column.type):
+        values = column.fill_null(-1).to_numpy()
+    else:
+        values = numbers(column, decimal, _own_id if own_ids else _mmsi).astype(np.float64)
+        values = np.where(values == np.floor(values), values, -1)
+    lowest, beyond = (0, 2**53) if own_ids else (1, 2**30)
+    return np.where((values >= lowest) & (values < beyond), values, -1).astype(np.int64, copy=False)
+
+
+def codes(column: pa.Array, words: Mapping[str, int], valid: Mapping[int, int]) -> pa.Array:
+    """A code from a number that is among `valid`, or from the first of the `words` that the value begins with."""
+
+    def read(text: str) -> int | None:
+        if numbered := re.match(r"(\d{1,4})(?!\d)", text):
+            return valid.get(int(numbered[1]))
+        spelt = plain(text)
+        return next((code for word, code in words.items() if spelt.startswith(word)), None)
+
+    values, places = distinct(column)
+    return pa.array([read(value or "") for value in as_text(values).to_pylist()], pa.int32()).take(places)
+
+
+def names(column: pa.Array) -> pa.Array:
+    """Dictionary-encoded, without AIS's padding."""
+    values, places = distinct(column)
+    text = as_text(values) if pa.types.is_string(values.type) or is_text(values) else values.cast(pa.string())
+    text = pc.utf8_trim(pc.replace_substring_regex(text, r"[\x00-\x1f]", " "), "@ ")
+    missing = pc.is_in(pc.utf8_lower(text), pa.array(sorted(_MISSING)))
+    values, merged = distinct(pc.if_else(missing, None, pc.utf8_slice_codeunits(text, 0, 200)))
+    return pa.DictionaryArray.from_arrays(merged.take(places), values, safe=False)
+
+
+def points(column: pa.Array) -> tuple[Array, Array]:
+    """Latitude and longitude from points: WKB, WKT, hexadecimal WKB, or GeoJSON's `[lon, lat]`."""
+    if pa.types.is_struct(column.type) and column.type.num_fields >= 2:
+        x, y = column.flatten()[:2]
+        return numbers(y), numbers(x)
+    if not is_text(column):
+        return np.full(len(column), UNREADABLE), np.full(len(column), UNREADABLE)
+    column = column.cast(pa.binary())
+    simple = pc.and_(pc.equal(pc.binary_length(column), 21), pc.starts_with(column, b"\x01\x01\0\0\0"))
+    simple = simple.fill_null(False).to_numpy(zero_copy_only=False)
+    packed = (column if simple.all() else column.filter(simple)).cast(pa.binary(21))
+    point = np.dtype([("kind", "V5"), ("lon", "<f8"), ("lat", "<f8")])
+    read = np.frombuffer(packed.buffers()[1] or b"", point, len(packed), packed.offset * 21)
+    lat, lon = np.full(len(column), np.nan), np.full(len(column), np.nan)
+    lat[simple], lon[simple] = read["lat"], read["lon"]
+    odd = np.flatnonzero(~simple & np.asarray(column.is_valid()))
+    if len(odd):
+        lat[odd], lon[odd] = _other_points(column.take(odd))
+    return lat, lon
+
+
+def _other_points(column: pa.Array) -> tuple[Array, Array]:
+    import shapely
+
+    written = r"(?i)^(?:(?:SRID=\d+;)?POINT ?Z? ?\(|\[) *(?P<lon>[^ ,]+)[ ,]+(?P<lat>[^ ,)\]]+)"
+    text = as_text(column)
+    lon, lat = (numbers(part) for part in pc.extract_regex(text, written).flatten())
+    rest = np.flatnonzero(np.isnan(lat) & (floats(pc.utf8_length(text)) > len("POINT EMPTY")))
+    with np.errstate(invalid="ignore"):
+        shapes = shapely.from_wkb(column.take(rest).to_numpy(zero_copy_only=False), on_invalid="ignore")
+    is_point = shapely.get_type_id(shapes) == shapely.GeometryType.POINT
+    lat[rest], lon[rest] = (np.where(is_point, get(shapes), UNREADABLE) for get in (shapely.get_y, shapely.get_x))
+    return lat, lon

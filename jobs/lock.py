@@ -66,54 +66,61 @@ def _died_here(beacon: str) -> bool:
 
 
 class _Lease:
+    """Each write names the version that it has seen, so of two writers that race only one succeeds."""
+
     def __init__(self, root: str, beacon: str) -> None:
         self._warehouse = Warehouse(root)  # its own, since these commits must not check the lease
         self._row = {"host": socket.gethostname(), "pid": os.getpid(), "beacon": beacon, "since": datetime.now(UTC)}
-        self._version = -1
         self._expires = datetime.now(UTC)
-        self._turn = threading.RLock()
+        self._turn = threading.Lock()
         self._released = threading.Event()
         self._renewer = threading.Thread(target=self._keep_renewing, daemon=True)
 
     def take(self) -> None:
-        self._version = self._warehouse.open_or_create(LOCK).version()
+        version = self._warehouse.open_or_create(LOCK).version()
+        left = [Path(beacon) for beacon in self._warehouse.read(LOCK, ["beacon"])["beacon"].to_pylist()]
         if other := holder(self._warehouse):
             raise Locked(
                 f"Another writer holds {self._warehouse.root}: process {other['pid']} on {other['host']}, since "
                 f"{other['since']:%Y-%m-%d %H:%M:%S} UTC. If it has died, its lock lapses within {LEASE_S:.0f} s."
             )
-        self._renew()
+        self._renew(version)
         self._renewer.start()
+        for beacon in left:
+            if beacon.name.startswith(_BEACON_PREFIX) and _died_here(str(beacon)):
+                with suppress(OSError):  # it may be another user's
+                    beacon.unlink()
 
     def check(self) -> None:
         with self._turn:
+            version = self._version_held()
             if self._expires - datetime.now(UTC) < timedelta(seconds=LEASE_S / 2):  # the process was paused
-                self._renew()
-            elif self._warehouse.open_or_create(LOCK).version() != self._version:
-                raise self._lost()
+                self._renew(version)
 
     def release(self) -> None:
         self._released.set()
         self._renewer.join()
         with suppress(Locked, OSError, DeltaError):  # then it is another's already, or it lapses
-            self._write([])
+            self._warehouse.overwrite(LOCK, LOCK.schema.empty_table(), self._version_held())
 
     def _keep_renewing(self) -> None:
         while not self._released.wait(RENEW_EVERY_S):
-            with suppress(Locked, OSError, DeltaError):  # `check` has the last word, before the next commit
-                self._renew()
+            with self._turn, suppress(Locked, OSError, DeltaError):  # `check` has the last word, before each commit
+                self._renew(self._version_held())
 
-    def _renew(self) -> None:
-        with self._turn:
-            expires = datetime.now(UTC) + timedelta(seconds=LEASE_S)
-            self._write([self._row | {"expires": expires}])
-            self._expires = expires
+    def _version_held(self) -> int:
+        version = self._warehouse.open_or_create(LOCK).version()
+        if self._warehouse.read(LOCK, ["beacon"])["beacon"].to_pylist() != [self._row["beacon"]]:
+            raise self._lost()
+        return version
 
-    def _write(self, rows: list[dict[str, Any]]) -> None:
+    def _renew(self, version: int) -> None:
+        expires = datetime.now(UTC) + timedelta(seconds=LEASE_S)
         try:
-            self._version = self._warehouse.overwrite(LOCK, pa.Table.from_pylist(rows, LOCK.schema), self._version)
+            self._warehouse.overwrite(LOCK, pa.Table.from_pylist([self._row | {"expires": expires}]), version)
         except CommitFailedError:
             raise self._lost() from None
+        self._expires = expires
 
     def _lost(self) -> Locked:
         return Locked(f"Another writer has taken {self._warehouse.root}, so this one commits nothing more.")

@@ -1,0 +1,33 @@
+"""Starting Spark only if there is work for it, and using the seconds that it takes."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import TYPE_CHECKING
+
+from searoom.jobs.plan import Basis
+from searoom.jobs.run_record import RunRecord
+
+if TYPE_CHECKING:
+    from pyspark import SparkContext
+
+
+@contextmanager
+def spark_on_demand(
+    basis: Basis, record: RunRecord, meanwhile: Callable[[], object] = lambda: None
+) -> Iterator[Callable[[], "SparkContext"]]:
+    """A function that gives the context. Its first call starts the JVM, and does `meanwhile` beside that."""
+    with ExitStack() as stack:
+
+        @cache
+        def spark() -> "SparkContext":
+            from searoom.jobs.session import spark_context
+
+            with record.timing("start"), ThreadPoolExecutor(1) as helper:
+                prepared = helper.submit(meanwhile)
+                context = stack.enter_context(spark_context(basis.settings.spark, sedona=len(basis.zones) > 0))
+                prepared.result()
+            return context
+
+        yield spark

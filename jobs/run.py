@@ -1,0 +1,57 @@
+"""`searoom run`: from AIS files to risk tables, doing only what is new or changed."""
+
+import argparse
+from typing import TYPE_CHECKING
+
+from searoom.conf.errors import Exit
+from searoom.conf.settings import Settings
+from searoom.jobs.arguments import add_period
+from searoom.jobs.cli import submitted
+
+if TYPE_CHECKING:
+    from searoom.jobs.warehouse import Warehouse
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "inputs",
+        nargs="*",
+        metavar="INPUT",
+        help="AIS files, folders or globs, here or on S3; only what is new is read",
+    )
+    parser.add_argument(
+        "--zones", metavar="FILE", help="your own regions: GeoJSON, GeoPackage, Shapefile or GeoParquet"
+    )
+    parser.add_argument("--register", metavar="FILE", help="your own list of ships' names, types and sizes")
+    add_period(parser, "compute again from the stored reports")
+    parser.add_argument("--dry-run", action="store_true", help="show what would be done, and change nothing")
+    parser.epilog = (
+        "Zones and the register are stored, and hold until replaced. Exit codes: 0 done; 1 failed, try again; "
+        "2 a mistake, nothing changed; 3 some files failed, the rest is done; 4 another writer is at work."
+    )
+
+
+def main(args: argparse.Namespace, settings: Settings, warehouse: "Warehouse") -> Exit:
+    from searoom.jobs.failures import short_failures
+    from searoom.jobs.nightly import Night
+    from searoom.jobs.request import Request
+    from searoom.jobs.run_record import recorded
+    from searoom.jobs.summary import describe_plan, describe_run
+
+    with short_failures(settings):
+        request = Request(args, settings)
+        work = request.against(warehouse)
+        if args.dry_run:
+            print(describe_plan(work))
+            return Exit.OK
+        inputs = {"inputs": args.inputs, "zones": args.zones, "register": args.register}
+        with recorded(warehouse, "run", settings, inputs | {"from": args.first, "to": args.last}) as record:
+            work = request.against(warehouse)  # another writer may have finished since
+            night = Night(warehouse, work, record)
+            night.run()
+            print(describe_run(warehouse, night))
+        return record.exit_code
+
+
+if __name__ == "__main__":
+    submitted("run")

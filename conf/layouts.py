@@ -43,7 +43,7 @@ DANISH_HEADER = (
 
 MMSI_NAMES = "mmsi sourcemmsi mmsinumber mmsino mmsinr shipmmsi vesselmmsi userid ssvid"
 USUAL_NAMES = {
-    "mmsi": f"{MMSI_NAMES} vesselid shipid craftid uniqueid trackid objectid vessel ship id",
+    "mmsi": f"{MMSI_NAMES} vesselid shipid craftid uniqueid trackid vessel ship id",
     "time": "basedatetime datetimeutc timestamputc timeutc utctime utcdatetime utctimestamp dtposutc positiontimestamp "
     "positiontime timestampposition timestampexternal msgtime messagetime messagetimestamp datetime timestamp "
     "datetimestamp tstamp rxtime rxuxtime toa tagblocktimestamp receivedat receivedtime reporttime recordtime "
@@ -55,17 +55,18 @@ USUAL_NAMES = {
     "point": "geometry geom point position location coordinates wkt wkb thegeom shape",
     "sog": "sog speedoverground speed groundspeed",
     "cog": "cog courseoverground course",
-    "heading": "heading trueheading hdg headingtrue",
-    "status": "navigationalstatus navigationstatus navstatus navstat navstatuscode status",
+    "heading": "heading trueheading hdg headingtrue thdg",
+    "status": "navigationalstatus navigationstatus navstatus navstat navstatuscode aisstatus status",
     "name": "vesselname shipname name",
-    "ship_type": "vesseltypecode shiptypecode vesseltype shiptype shipandcargotype typeofshipandcargo typeandcargo",
+    "ship_type": "vesseltypecode shiptypecode vesseltype shiptype shipandcargotype typeofshipandcargo typeandcargo "
+    "shipandcargotypecode shiptypecargotypecode",
     "length": "length shiplength vessellength loa lengthoverall",
     "width": "width beam breadth shipwidth vesselwidth",
     "to_bow": "tobow dimbow dimensiontobow dima dimensiona sizea a",
     "to_stern": "tostern dimstern dimensiontostern dimb dimensionb sizeb b",
     "to_port": "toport dimport dimensiontoport dimc dimensionc sizec c",
     "to_starboard": "tostarboard dimstarboard dimensiontostarboard dimd dimensiond sized d",
-    "sender": "typeofmobile mobiletype messagenr messagetype msgtype messageid msgid aismessagetype",
+    "sender": "typeofmobile mobiletype messagenr messagetype msgtype aismessagetype messageid msgid",
 }
 """Each field's names, the surest first. `sender` is the kind of station, in words or as an AIS message type."""
 

@@ -5,6 +5,7 @@ Its blocks are independent, but start at any bit. Each is found by its mark and 
 
 import bz2
 from collections.abc import Iterator
+from itertools import pairwise
 
 from searoom.udfs.readers.streams import Stream
 
@@ -46,7 +47,7 @@ def _blocks(file: Stream, offset: int) -> Iterator[tuple[int, bytes]]:
     while more := file.read(_READ_BYTES):
         data += more
         marks = _marks(data)
-        for (start, mark), (stop, _) in zip(marks, marks[1:], strict=False):
+        for (start, mark), (stop, _) in pairwise(marks):
             if mark == _BLOCK:
                 yield offset + start // 8, _unpack(data, start, stop)
         if marks:

@@ -96,8 +96,14 @@ def match_columns(recipe: Recipe, sample: Sample, reading: Reading) -> Recipe:
             raise BadFile(f"has two columns called {header[place]!r}: rename the one that is not the {field}")
     for field in ("point",) if {"lat", "lon"} <= set(columns) else ("lat", "lon"):
         columns.pop(field, None)
-    if not set(SIZES[2:]) <= set(columns):  # a lone column `a` or `c` is something else
-        columns = {field: at for field, at in columns.items() if field not in SIZES or len(names[at]) > 1}
+    columns = without_lone_letters(columns, names)
+    ships = sample(columns["mmsi"])
+    if names[columns["mmsi"]] in ("id", "uniqueid") and not reading.columns and len(ships.unique()) == len(ships) > 50:
+        raise not_ais(
+            [name for place, name in enumerate(header) if place != columns["mmsi"]], reading
+        )  # a row's number
+    if "sender" in columns and names[columns["sender"]].endswith("id") and _is_serial(sample(columns["sender"])):
+        del columns["sender"]
     if "type" in names and names.index("type") not in columns.values():
         # Decoders call the message's type so, and tracking sites the ship's.
         kinds = numbers(sample(names.index("type")))
@@ -114,8 +120,14 @@ def match_columns(recipe: Recipe, sample: Sample, reading: Reading) -> Recipe:
         columns=columns,
         units=units_of({field: names[place] for field, place in columns.items()}, reading),
         clock=Clock(zone),
-        own_ids=_own_ids(names[columns["mmsi"]], sample(columns["mmsi"])),
+        own_ids=_own_ids(names[columns["mmsi"]], ships),
     )
+
+
+def without_lone_letters(columns: dict[str, int], names: Sequence[str]) -> dict[str, int]:
+    """Columns `a` to `d` are the antenna's offsets only if all four are there."""
+    complete = set(SIZES[2:]) <= set(columns)
+    return {field: at for field, at in columns.items() if complete or field not in SIZES or len(names[at]) > 1}
 
 
 def units_of(names: dict[str, str], reading: Reading) -> dict[str, str]:
@@ -125,6 +137,11 @@ def units_of(names: dict[str, str], reading: Reading) -> dict[str, str]:
     chosen |= dict.fromkeys(("lat", "lon"), reading.position_unit) | dict.fromkeys(SIZES, reading.length_unit)
     units = {field: chosen[field] or _spellings(field).get(name) for field, name in names.items() if field in UNITS}
     return {field: unit for field, unit in units.items() if unit}
+
+
+def _is_serial(values: pa.Array) -> bool:
+    """Whether a `message_id` numbers the messages, where it might give their type."""
+    return len(values.unique()) > min(_LAST_MESSAGE_TYPE + 1, max(6, len(values) - 1))
 
 
 def _own_ids(name: str, values: pa.Array) -> bool:

@@ -9,7 +9,7 @@ from searoom.udfs.readers.rows import Array, Recipe
 
 Evidence = Counter[tuple[str, int]]
 """Counts of legs, under a test's name and a bin. Those of several blocks add up."""
-_SAMPLE_ROWS = 60_000
+_SAMPLE_ROWS = 20_000
 _LEAST_LEGS = 8
 _BIN = 0.05  # of the logarithm of a ratio of speeds
 _STEADY_BINS = 3
@@ -41,13 +41,17 @@ def weigh(motion: dict[str, Array]) -> Evidence:
             sailed = (implied_kn > 3) & (implied_kn < 60)
             ratios = np.log(reported_kn / implied_kn)[sailed]
             bins = np.rint(ratios[np.isfinite(ratios)] / _BIN).astype(int)
-            evidence.update((f"speed {axes}", each) for each in bins.tolist())
+            _count(evidence, f"speed {axes}", bins)
             bearing = np.degrees(np.arctan2(east, north))
             for unit, scale in UNITS["cog"].items():
                 off = abs((motion["cog"][end] * scale - bearing + 180) % 360 - 180)[sailed & (motion["cog"][end] > 0)]
-                agrees = off[np.isfinite(off)] < 15
-                evidence.update((f"course {axes} {unit}", each) for each in agrees.astype(int).tolist())
+                _count(evidence, f"course {axes} {unit}", (off[np.isfinite(off)] < 15).astype(int))
     return evidence
+
+
+def _count(evidence: Evidence, test: str, bins: Array) -> None:
+    for each, legs in zip(*np.unique(bins, return_counts=True), strict=True):
+        evidence[test, int(each)] = int(legs)
 
 
 def _agreement(evidence: Evidence, test: str) -> float:

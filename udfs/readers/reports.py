@@ -134,7 +134,7 @@ def _unsigned(values: Array, span: float) -> Array:
 
 
 def _stations(mmsi: Array, acts_as_ship: Array) -> Array:
-    """What ITU-R M.585 says that these MMSIs are. A ship that has lost digits from its own looks like a coast station."""
+    """What ITU-R M.585 says that these MMSIs are. A ship's that has lost digits looks like a coast station's."""
 
     def country(digits: Array) -> Array:
         return np.asarray((digits >= 201) & (digits <= 775))

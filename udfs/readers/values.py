@@ -14,6 +14,7 @@ from searoom.udfs.readers.rows import Array
 
 UNREADABLE = math.inf
 """A value that is there but is no number. A missing one is NaN."""
+_MADE_UP = 10**15
 _MISSING = frozenset(word.casefold() for word in MISSING)
 _PADDING = " \t\u00a0\u202f\ufeff\"'="  # a spreadsheet keeps a number as text with ="1" or '1
 _PLAIN_NUMBER = r"^-?\d+(\.\d*)?$"
@@ -101,20 +102,21 @@ def _mmsi(text: str, decimal: str) -> float:
 
 def _own_id(text: str, decimal: str) -> float:
     """A name that is no number becomes one, above every MMSI and the same in every file."""
-    if text.casefold() in _MISSING or re.fullmatch(r"[\d., ]+|\d[.,]\d+[eE]\+\d+", text):
+    if text.casefold() in _MISSING or re.fullmatch(r"-?[\d., ]+|\d[.,]\d+[eE]\+\d+", text):
         return _mmsi(text, decimal)
-    return 10**15 + int.from_bytes(hashlib.sha256(text.encode()).digest()[:6])
+    return _MADE_UP + int.from_bytes(hashlib.sha256(text.encode()).digest()[:6])
 
 
 def ship_numbers(column: pa.Array, decimal: str = ".", own_ids: bool = False) -> Array:
     """MMSIs as integers, with -1 for those that cannot be one."""
     if pa.types.is_int64(column.type):
-        values = column.fill_null(-1).to_numpy()
+        values = column.fill_null(2**53).to_numpy()
     else:
         values = numbers(column, decimal, _own_id if own_ids else _mmsi).astype(np.float64)
-        values = np.where(values == np.floor(values), values, -1)
-    lowest, beyond = (0, 2**53) if own_ids else (1, 2**30)
-    return np.where((values >= lowest) & (values < beyond), values, -1).astype(np.int64, copy=False)
+        values = np.where(values == np.floor(values), values, UNREADABLE)
+    if own_ids:
+        values = np.where(values <= 0, _MADE_UP - values, values)
+    return np.where((values > 0) & (values < (2**53 if own_ids else 2**30)), values, -1).astype(np.int64, copy=False)
 
 
 def codes(column: pa.Array, words: Mapping[str, int], valid: Mapping[int, int]) -> pa.Array:

@@ -1,0 +1,96 @@
+"""`searoom export`: a table as one file, with the table's own columns."""
+
+import argparse
+import difflib
+import tempfile
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from searoom.conf.errors import Exit, UserError
+from searoom.jobs.arguments import add_period
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from searoom.conf.schema import Table
+    from searoom.conf.settings import Settings
+    from searoom.jobs.snapshot import Snapshot
+    from searoom.jobs.warehouse import Warehouse
+
+MOST_SORTED_ROWS = 4_000_000
+"""A day with more rows is written in the order in which it is stored, so that memory stays bounded."""
+_BATCH_ROWS = 1 << 17
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("table", metavar="TABLE", help="the table, such as encounters, region_risk or positions")
+    parser.add_argument("file", metavar="FILE", help="a path or URL that ends in .parquet, .csv, .geojson or .gpkg")
+    add_period(parser, "export")
+
+
+def main(args: argparse.Namespace, settings: "Settings", warehouse: "Warehouse") -> Exit:
+    from pyarrow.fs import copy_files
+
+    from searoom.conf.risk_tables import REGIONS
+    from searoom.jobs.export_formats import WRITERS, Export
+    from searoom.jobs.progress import say
+    from searoom.jobs.snapshot import Snapshot
+    from searoom.jobs.storage import locate, normalise
+    from searoom.jobs.wording import count, list_days
+
+    table, target = _table_named(args.table), normalise(args.file)
+    remote, write = "://" in target, WRITERS.get(Path(target).suffix.lower())
+    if write is None:
+        raise UserError(f"The file's name must end in {', '.join(WRITERS)}, and {args.file} does not.")
+    if not remote and (Path(target).is_dir() or not Path(target).parent.is_dir()):
+        raise UserError(f"{target} cannot be written: it is a folder, or its folder does not exist.")
+    if (args.first or args.last) and "day" not in table.schema.names:
+        raise UserError(f"The table {table.name} has no days, so --from and --to do not apply.")
+    snapshot = Snapshot(warehouse, [table, REGIONS], args.first, args.last)
+    if (args.first or args.last) and not (snapshot.days or snapshot.files(table)):
+        raise UserError("No finished day lies in that period: `searoom status` lists the days.")
+    export = Export(table, _batches(warehouse, snapshot, table), lambda: snapshot.read(REGIONS))
+    # Written beside its target and then renamed, so that nobody sees half a file.
+    with tempfile.TemporaryDirectory(prefix=".searoom-", dir=None if remote else Path(target).parent) as folder:
+        draft = Path(folder, Path(target).name)
+        write(export, draft)
+        if remote:
+            filesystem, path = locate(target)
+            copy_files(str(draft), path, destination_filesystem=filesystem)
+        else:
+            draft.replace(target)
+    if snapshot.pending and "day" in table.schema.names:
+        say(f"Left out, because a run has not finished them: {list_days(snapshot.pending)}.")
+    print(f"Wrote {count(export.rows, 'row')} of {table.name} to {target}.")
+    return Exit.OK
+
+
+def _table_named(name: str) -> "Table":
+    from searoom.conf.tables import TABLES
+
+    if name not in TABLES:
+        close = difflib.get_close_matches(name.lower(), TABLES, n=1)
+        hint = f"did you mean {close[0]}?" if close else f"the tables are {', '.join(TABLES)}."
+        raise UserError(f"There is no table {name}; {hint}")
+    return TABLES[name]
+
+
+def _batches(warehouse: "Warehouse", snapshot: "Snapshot", table: "Table") -> Iterator["pa.Table"]:
+    """Day by day, each ordered by the table's key."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    order = table.key or [name for name in ("source", "mmsi", "time", "reason") if name in table.schema.names]
+    files = sorted(snapshot.files(table), key=lambda file: str(file.day))
+    for _, group in groupby(files, key=lambda file: file.day):
+        held = list(group)
+        dataset = warehouse.dataset(table, held) if "day" in table.partition_by else snapshot.dataset(table)
+        if order and sum(file.rows for file in held) <= MOST_SORTED_ROWS:
+            rows = dataset.to_table().combine_chunks()
+            places = pc.sort_indices(rows, [(name, "ascending") for name in order])
+            yield from (rows.take(places[at : at + _BATCH_ROWS]) for at in range(0, len(rows), _BATCH_ROWS))
+        else:
+            batches = dataset.to_batches(batch_size=_BATCH_ROWS, batch_readahead=1, fragment_readahead=1)
+            yield from (pa.Table.from_batches([batch]) for batch in batches if len(batch))

@@ -1,0 +1,152 @@
+"""The user's zones, from GeoJSON, GeoPackage, Shapefile or GeoParquet."""
+
+import json
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pyogrio
+import pyproj
+import shapely
+from pyogrio.errors import DataLayerError, DataSourceError
+
+from searoom.conf.errors import UserError
+from searoom.conf.input_tables import ZONES
+from searoom.conf.layouts import plain
+from searoom.udfs.readers.outlines import on_the_globe, simple_parts
+from searoom.udfs.readers.rows import BadFile
+from searoom.udfs.readers.side_files import local_copy
+
+_NAMES = ("name", "zonename", "zone", "region", "regionname", "areaname", "portname", "label", "title", "objnam")
+_NAMES += ("nameen", "navn", "nom", "zoneid", "id", "code")
+_ROLES = {"": None, "zone": None} | {role: role for role in ("berth", "anchorage", "gate", "lane")}
+_H3_CELL = re.compile(r"(?i)8[0-9a-f]{14}")
+_LAYERED = (".shp", ".gpkg", ".geojson")
+_EDGES = 256
+"""A straight edge bends when it is reprojected, so outlines are first cut into at least this many."""
+_FAILURES = (DataSourceError, DataLayerError, pa.ArrowException, OSError, zipfile.BadZipFile, UnicodeError)
+
+
+@dataclass(frozen=True)
+class _Feature:
+    attributes: dict[str, str]
+    wkb: bytes | None
+    transformer: pyproj.Transformer | None
+
+    def first(self, *keys: str) -> str | None:
+        return next((self.attributes[key] for key in keys if self.attributes.get(key)), None)
+
+
+def read_zones(path: str) -> pa.Table:
+    """The rows of `zones`, ordered by name. Features of one name are one zone."""
+    try:
+        with local_copy(path) as local, warnings.catch_warnings(action="ignore"):  # GDAL's remarks are not for users
+            return _zones(_features(local), local.stem)
+    except BadFile as fault:
+        raise UserError(f"The zone file {path} {fault}.") from None
+
+
+def _features(path: Path) -> list[_Feature]:
+    try:
+        layers = list(_parquet_layer(path) if path.suffix.lower().endswith("parquet") else _gdal_layers(path))
+        return [feature for layer in layers for feature in _features_of(*layer)]
+    except pyproj.exceptions.ProjError:
+        raise BadFile("has a coordinate system that cannot be turned into longitude and latitude") from None
+    except _FAILURES as error:
+        cause = re.split(r"[;\n]", str(error).replace(f"'{path}' ", ""))[0].rstrip(". ")
+        raise BadFile(f"cannot be read as GeoJSON, GeoPackage, Shapefile or GeoParquet ({cause})") from None
+
+
+def _gdal_layers(path: Path) -> Iterator[tuple[pa.Table, str, Any]]:
+    datasets = [str(path)]
+    if path.suffix.lower() == ".zip":
+        with zipfile.ZipFile(path) as archive:
+            members = [name for name in archive.namelist() if name.lower().endswith(_LAYERED)]
+        datasets = [f"/vsizip/{path}/{name}" for name in members if not Path(name).name.startswith(".")]
+    for dataset in datasets:
+        for layer, kind in pyogrio.list_layers(dataset):
+            if kind is not None:
+                about, table = pyogrio.read_arrow(dataset, layer=layer)
+                yield table, about["geometry_name"] or "wkb_geometry", about["crs"]
+
+
+def _parquet_layer(path: Path) -> Iterator[tuple[pa.Table, str, Any]]:
+    with pq.ParquetFile(path, arrow_extensions_enabled=False) as file:
+        table, geo = file.read(), json.loads((file.metadata.metadata or {}).get(b"geo", "{}"))
+    column = geo.get("primary_column", "geometry")
+    if column not in table.column_names or "binary" not in str(table[column].type) or table[column].type.num_fields:
+        raise BadFile("has no column of WKB geometry")
+    yield table, column, geo.get("columns", {}).get(column, {}).get("crs")
+
+
+def _features_of(table: pa.Table, geometry: str, crs: Any) -> Iterator[_Feature]:
+    transformer = None
+    system = pyproj.CRS.from_user_input(crs or "OGC:CRS84").to_2d()
+    if not (system.name.startswith("Undefined") or system.equals("OGC:CRS84", ignore_axis_order=True)):
+        transformer = pyproj.Transformer.from_crs(system, "OGC:CRS84", always_xy=True)
+    wanted = [name for name in table.column_names if "name" in plain(name) or plain(name) in (*_NAMES, "role")]
+    for row, wkb in zip(table.select([*wanted, geometry]).to_pylist(), table[geometry].to_pylist(), strict=True):
+        values = {plain(key): row[key] for key in wanted if row[key] is not None}
+        text = {key: f"{value:.15g}" if isinstance(value, float) else str(value) for key, value in values.items()}
+        yield _Feature({key: " ".join(value.split()) for key, value in text.items()}, wkb, transformer)
+
+
+def _parts(feature: _Feature) -> list[shapely.Geometry]:
+    shape = shapely.from_wkb(feature.wkb, on_invalid="fix")
+    parts = [] if shape is None else [part for part in simple_parts(shape) if shapely.get_dimensions(part)]
+    if not parts:
+        raise BadFile("has no polygon")
+    if feature.transformer:
+        parts = [shapely.segmentize(part, part.length / _EDGES) if part.length > 0 else part for part in parts]
+        parts = list(shapely.transform(parts, feature.transformer.transform, interleaved=False))
+    return [on_the_globe(part) for part in parts]
+
+
+def _zones(features: list[_Feature], stem: str) -> pa.Table:
+    areas: dict[str, list[shapely.Geometry]] = {}
+    gates: dict[str, list[shapely.Geometry]] = {}
+    roles: dict[str, str | None] = {}
+    for number, feature in enumerate(features, 1):
+        name = feature.first(*_NAMES, *(key for key in feature.attributes if "name" in key))
+        name = name or (stem if len(features) == 1 else f"{stem} {number}")
+        try:
+            parts, written = _parts(feature), feature.first("role") or ""
+            if written.casefold() not in _ROLES:
+                raise BadFile(f"has the role {written!r}, not berth, anchorage, gate or lane")
+            role = _ROLES[written.casefold()]
+            polygons = [part for part in parts if part.area]
+            if role in ("gate", "lane") or not polygons:
+                gates.setdefault(feature.first("zone") or name, []).extend(parts)
+                continue
+            if _H3_CELL.fullmatch(name):
+                raise BadFile("has a name that could be taken for an H3 cell")
+            if roles.setdefault(name, role) != role:
+                raise BadFile("has the name of an earlier one and another role")
+            areas.setdefault(name, []).extend(polygons)
+        except (BadFile, shapely.errors.ShapelyError) as fault:
+            raise BadFile(f"is broken: its feature {number}, {name!r}, {str(fault).strip()}") from None
+    if not areas:
+        raise BadFile("has no polygons")
+    if unplaced := sorted(gates.keys() - areas.keys()):
+        raise BadFile(f"has a line, gate or lane for {unplaced[0]!r}, which is no zone: name one in its `zone`")
+    rows = [
+        {
+            "name": name,
+            "role": roles[name],
+            "geometry": _merged(areas[name]),
+            "gate": _merged(gates[name]) if name in gates else None,
+        }
+        for name in sorted(areas)
+    ]
+    return pa.Table.from_pylist(rows, ZONES.file_schema)
+
+
+def _merged(parts: list[shapely.Geometry]) -> bytes:
+    """Normalised, so that the same zones from any format have the same fingerprint."""
+    return bytes(shapely.to_wkb(shapely.normalize(shapely.union_all(parts))))

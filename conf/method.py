@@ -159,9 +159,9 @@ class Encounters(Section):
     company_kn: Positive = 1.5
     """While moving against each other no faster than this, or twice it for a tug or a pilot boat."""
     berth_m: Positive = 400
-    """A slow ship this near a place where it stops or has stopped is berthing, as is one in a marked zone."""
+    """A ship no faster than `traffic_kn`, this near a place where it stops or has stopped, is berthing."""
     berthing_kn: Positive = 6
-    """What slow means there."""
+    """A ship that passes a berthing one any faster is traffic. In a marked zone, any ship this slow is berthing."""
     gnss_error_m: NotNegative = 10
     """The error of a single fix."""
     contact_kn: Positive = 3

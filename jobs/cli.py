@@ -69,9 +69,12 @@ def _dispatch(argv: Sequence[str]) -> Exit:
     args = parser.parse_args(argv or ["--help"])
 
     from searoom.conf.settings import load_settings
+    from searoom.jobs.failures import short_failures
     from searoom.jobs.warehouse import Warehouse
 
-    return Exit(args.main(args, load_settings(args.config, args.set), Warehouse(args.warehouse)))
+    settings = load_settings(args.config, args.set)
+    with short_failures(settings):
+        return Exit(args.main(args, settings, Warehouse(args.warehouse)))
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -80,9 +83,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except UserError as error:
         print(f"searoom: {error}", file=sys.stderr)
         return error.exit_code
-    except OSError as error:
-        print(f"searoom: {error}", file=sys.stderr)
-        return Exit.FAILED
     except KeyboardInterrupt:
         print("searoom: Interrupted. The same command finishes the work.", file=sys.stderr)
         return Exit.INTERRUPTED

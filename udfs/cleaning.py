@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from searoom.udfs.compiled import Array, Record, kernel
+from searoom.udfs.compiled import Array, Record, formula, kernel
 from searoom.udfs.geo import KNOT, distance, nearest_time, norm, offset
 from searoom.udfs.legs import velocity
 
@@ -19,12 +19,12 @@ STALE_M_PER_S = 0.5
 """Between chains that fit alike, this favours the one heard last."""
 
 
-@kernel
+@formula
 def _reported_kn(a: Record, b: Record) -> float:
     return float(max(a.sog, b.sog)) if a.sog >= 0 and b.sog >= 0 else UNREPORTED_KN
 
 
-@kernel
+@formula
 def reachable(a: Record, b: Record, rules: Record) -> bool:
     """Whether one ship can have made both fixes."""
     reported = _reported_kn(a, b)
@@ -33,7 +33,7 @@ def reachable(a: Record, b: Record, rules: Record) -> bool:
     return bool(east * east + north * north <= (rules.detour_m + sailed * KNOT) ** 2)
 
 
-@kernel
+@formula
 def mismatch_m(a: Record, b: Record, rules: Record) -> float:
     """How far `b` is from where the two fixes' own velocities put it, at the kindest clock error."""
     east, north = offset(a, b)
@@ -43,7 +43,7 @@ def mismatch_m(a: Record, b: Record, rules: Record) -> float:
     return norm(east - ve * t, north - vn * t)
 
 
-@kernel
+@formula
 def _is_detour(a: Record, b: Record, c: Record, rules: Record) -> bool:
     """Whether `b` lies far from where both its neighbours put it, while they agree with each other."""
     nearer_s = min(b.t - a.t, c.t - b.t)
@@ -67,7 +67,7 @@ def _is_detour(a: Record, b: Record, c: Record, rules: Record) -> bool:
     return bool(off > allowed and mismatch_m(a, c, rules) < 0.75 * off)
 
 
-@kernel
+@formula
 def _strays(a: Record, b: Record, c: Record, d: Record, rules: Record) -> bool:
     """Whether `b`, though within reach after a gap, is left alone by the two fixes that follow it."""
     if reachable(b, c, rules):
@@ -101,7 +101,7 @@ def _link(fixes: Array, rows: Array, chain: Array, rules: Record) -> int:
     return chains
 
 
-@kernel
+@formula
 def _sift(fixes: Array, rows: Array, outcome: Array, rules: Record) -> int:
     """Within one chain, keep one fix for each time and mark the detours. Returns how many fixes are left."""
     last, left = -1, 0

@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from searoom.udfs.compiled import Array, Record, kernel
+from searoom.udfs.compiled import Array, Record, formula, kernel
 from searoom.udfs.geo import NM, state_offset
 
 NOISE = -1
 
 
-@kernel
+@formula
 def _within(a: Record, b: Record, radius_m: float) -> bool:
     east, north = state_offset(a, b)
     return east * east + north * north <= radius_m * radius_m
 
 
-@kernel
+@formula
 def _is_core(states: Array, members: Array, member: int, rules: Record) -> bool:
     count = 0
     for other in members:
@@ -60,7 +60,7 @@ def dbscan(states: Array, members: Array, labels: Array, rules: Record) -> int:
     return clusters
 
 
-@kernel
+@formula
 def weigh(terms: Array, rules: Record) -> tuple[float, float, float, float]:
     """The three terms of a group's risk, and its worth, from rows of the same for its members.
 
@@ -86,7 +86,7 @@ def weigh(terms: Array, rules: Record) -> tuple[float, float, float, float]:
     return dcpa, tcpa, sdoi, worth
 
 
-@kernel
+@formula
 def shapley_value(sums: Array, ship: int) -> float:
     """In the game whose worth is the sum of pair risks, exactly half the sum of the ship's own."""
     return float(sums[ship, 0] + sums[ship, 1] + sums[ship, 2]) / 2

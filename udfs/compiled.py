@@ -1,9 +1,13 @@
 """How kernels are compiled, and how settings reach them."""
 
+import atexit
 import hashlib
 import os
+import re
+import shutil
 import tempfile
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -17,27 +21,44 @@ Array = NDArray[Any]
 Record = Any
 """One element of a structured array. Kernels read its fields as attributes."""
 F = TypeVar("F", bound=Callable[..., Any])
+_IMPORT = re.compile(rb"^from searoom\.udfs\.(\w+) import", re.MULTILINE)
 
 
-def _cache_folder() -> str:
-    """A folder for this exact source: numba notices a change in a kernel's own file, but not in what it calls."""
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-    digest = hashlib.sha256(b"".join(text for text in sources if b"@kernel" in text)).hexdigest()[:16]
+@cache
+def _digest(path: Path) -> str:
+    """Of a module and all that it imports from here: numba notices a change in a kernel's own file, but no other."""
+    text = path.read_bytes()
+    imported = [_digest(Path(__file__).with_name(f"{name.decode()}.py")) for name in _IMPORT.findall(text)]
+    return hashlib.sha256(text + "".join(imported).encode()).hexdigest()[:16]
+
+
+@cache
+def _cache_folder() -> Path:
     home = Path(os.environ.get("XDG_CACHE_HOME") or Path("~/.cache").expanduser())
-    writable = os.access(home if home.exists() else home.parent, os.W_OK)
-    return str(home / "searoom" / digest if writable else Path(tempfile.mkdtemp(prefix="searoom-")))
+    if os.access(home if home.exists() else home.parent, os.W_OK):
+        return home / "searoom"
+    folder = tempfile.mkdtemp(prefix="searoom-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)
 
 
-_CACHE = _cache_folder()
+def _compile(function: F, **options: bool) -> F:
+    folder = _cache_folder() / _digest(Path(function.__code__.co_filename))
+    own, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    try:
+        return cast(F, numba.njit(cache=True, error_model="numpy", nogil=True, **options)(function))
+    finally:
+        numba.config.CACHE_DIR = own
 
 
 def kernel(function: F) -> F:
     """Compile on first use, and keep the machine code for later runs."""
-    own, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE
-    try:
-        return cast(F, numba.njit(cache=True, error_model="numpy", nogil=True)(function))
-    finally:
-        numba.config.CACHE_DIR = own
+    return _compile(function, _nrt=True)
+
+
+def formula(function: F) -> F:
+    """A kernel that neither makes nor returns an array. It counts no references, so calling it costs nothing."""
+    return _compile(function, _nrt=False)
 
 
 def as_record(*sections: Section, **more: float) -> Record:

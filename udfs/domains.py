@@ -1,10 +1,10 @@
 """Ship domains: an ellipse along the heading (after Fujii), or little more than the hull for a stopped ship."""
 
-from searoom.udfs.compiled import Record, kernel
+from searoom.udfs.compiled import Record, formula
 from searoom.udfs.geo import nearest_time, norm
 
 
-@kernel
+@formula
 def semi_axes(state: Record, ship: Record, rules: Record) -> tuple[float, float]:
     """Metres ahead and abeam. With no heading the domain is a circle."""
     has_heading = state.bow_e != 0 or state.bow_n != 0
@@ -15,7 +15,7 @@ def semi_axes(state: Record, ship: Record, rules: Record) -> tuple[float, float]
     return ahead, rules.stopped_domain_hulls * ship.width / 2 if has_heading else ahead
 
 
-@kernel
+@formula
 def to_ship_frame(state: Record, east: float, north: float) -> tuple[float, float]:
     """A vector's parts ahead and to starboard."""
     if state.bow_e == 0 and state.bow_n == 0:
@@ -23,7 +23,7 @@ def to_ship_frame(state: Record, east: float, north: float) -> tuple[float, floa
     return east * state.bow_e + north * state.bow_n, east * state.bow_n - north * state.bow_e
 
 
-@kernel
+@formula
 def approach_factor(
     state: Record, axes: tuple[float, float], east: float, north: float, ve: float, vn: float, within_s: float
 ) -> float:

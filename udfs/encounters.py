@@ -9,13 +9,15 @@ from searoom.conf.settings import Settings
 from searoom.udfs.cells import cell_names, cells_of
 from searoom.udfs.clock import DAY_S
 from searoom.udfs.columns import nullable, timestamps
-from searoom.udfs.compiled import Array, Record, kernel
+from searoom.udfs.compiled import Array, Record, formula, kernel
 from searoom.udfs.kinds import NEITHER, SHIP_A, STATIONARY, WORKING
 from searoom.udfs.rules import rules_of
 from searoom.udfs.spells import PIECE_S
 
+HALF_SEVERE_FACTOR = 0.75
 
-@kernel
+
+@formula
 def _continues(earlier: Record, later: Record, rules: Record) -> bool:
     gap_s = later.start - earlier.last
     return bool(earlier.a == later.a and earlier.b == later.b and (gap_s < rules.merge_s or gap_s <= rules.tick_s))
@@ -70,10 +72,11 @@ def is_ranked(encounters: Array) -> Array:
 def severity(encounters: Array, settings: Settings) -> Array:
     """From 0 to 1. Without possible contact it stays at or below one half, and with it, above."""
     closing = np.minimum(1, encounters["closing"].astype(float) / settings.encounters.severe_closing_kn)
-    # The depth as measured counts a little, to order the many encounters whose depth is within the position error.
-    depth = 0.95 * encounters["sure_depth"] + 0.05 * encounters["depth"] * (encounters["kind"] != STATIONARY)
+    # This falls smoothly past the domain's edge, so that it also orders encounters that position error leaves in doubt.
+    depth = 1 / (1 + ((1 - encounters["sure_depth"].astype(float)) / HALF_SEVERE_FACTOR) ** 4)
     danger = depth * closing * (0.25 + 0.75 * encounters["size"]) * (0.75 + 0.25 * encounters["manoeuvre"])
-    return np.asarray((encounters["contact"] + np.sqrt(danger)) / 2 * encounters["crowding"] * is_ranked(encounters))
+    danger = np.sqrt(danger) * np.where(encounters["contact"], 1, encounters["evidence"])
+    return np.asarray((encounters["contact"] + danger) / 2 * encounters["crowding"] * is_ranked(encounters))
 
 
 def _encoded(places: Array, values: pa.Array) -> pa.Array:
@@ -125,5 +128,5 @@ def encounter_rows(encounters: Array, ships: Array, names: pa.Array, zones: pa.A
         "closing_kn": encounters["closing"],
     }
     return pa.table(
-        rows | {part: encounters[part] for part in ("depth", "sure_depth", "size", "manoeuvre", "crowding")}
+        rows | {part: encounters[part] for part in ("depth", "sure_depth", "size", "manoeuvre", "evidence", "crowding")}
     )

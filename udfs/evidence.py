@@ -3,78 +3,110 @@
 import math
 from typing import NamedTuple
 
-from searoom.udfs.compiled import Array, Record, kernel
+from searoom.udfs.compiled import Array, Record, formula
 from searoom.udfs.geo import wrap
 
 SUDDEN_S = 120.0
 """A change counts as sudden, and as part of the meeting, within this long of the closest approach."""
 JUST_BEFORE_S = 15.0
 """Hulls touch before antennas are nearest, so the motion before a contact is read this much earlier."""
+LOST_S = 1800.0
 HARD_TURN_DEG = 60.0
 HARD_SLOWING_KN = 8.0
+WELL_HEARD_FIXES = 3
 
 
 class Conduct(NamedTuple):
     sog_before: float
     cog_before: float
-    jolted: bool
-    """It suddenly slowed or turned, or was stopped and was set moving."""
-    silent: bool
-    """It was heard regularly until the meeting, and not after."""
+    heard: float
+    """From 0 to 1, how well it was heard in the minutes before and after."""
+    settled: bool
+    """Until the meeting it kept its pace, or lay still: it was neither getting under way nor about to stop."""
+    slowed: bool
+    knocked: bool
+    """It suddenly turned, or was set moving and did not then sail away."""
+    lost: bool
+    """It was heard regularly until the meeting, and then not for half an hour."""
     drifting: bool
-    """It was making way until the meeting, and not after."""
+    """It was making way until the meeting, and not some minutes after."""
     manoeuvre: float
 
 
-@kernel
+@formula
+def _history(fixes: Array, i: int, t: float, rules: Record) -> tuple[int, int, float, float]:
+    """Up to the fix `i`: how many recent fixes, the first of the last two minutes, the least speed, and the most of late."""
+    ship, count, earlier, slowest, fastest = fixes[i].ship, 0, i, math.inf, 0.0
+    while i >= 0 and fixes[i].ship == ship and fixes[i].t >= t - rules.evidence_s:
+        earlier = i if fixes[i].t >= t - SUDDEN_S else earlier
+        slowest = min(slowest, fixes[i].sog)
+        if fixes[i].t >= t - rules.evidence_s / 2 or count == 0:
+            fastest = max(fastest, fixes[i].sog)
+        count, i = count + 1, i - 1
+    return count, earlier, slowest, fastest
+
+
+@formula
 def conduct(fixes: Array, i: int, t: float, rules: Record) -> Conduct:
     """The conduct of the ship whose last fix at or before the time `t` is `i`."""
     ship = fixes[i].ship
     while i > 0 and fixes[i].t > t - JUST_BEFORE_S and fixes[i - 1].ship == ship and fixes[i - 1].t >= t - SUDDEN_S:
         i -= 1
     before = fixes[i]
-    making_way = before.sog >= rules.contact_kn
-    earlier, heard_before, j = before, 1, i - 1
-    while j >= 0 and fixes[j].ship == ship and fixes[j].t >= t - rules.evidence_s and heard_before < 64:
-        if fixes[j].t >= t - SUDDEN_S:
-            earlier = fixes[j]
-        elif heard_before >= 3:
-            break
-        heard_before, j = heard_before + 1, j - 1
+    heard_before, first, least, most = _history(fixes, i, t, rules)
+    making_way, earlier = before.sog >= rules.contact_kn, fixes[first]
+
     last, slowest, fastest, turn, fastest_later = before, before.sog, before.sog, 0.0, -1.0
+    heard_after, next_s = 0, math.inf
     for j in range(i + 1, len(fixes)):
-        if fixes[j].ship != ship or fixes[j].t > t + rules.evidence_s or fastest_later >= rules.contact_kn:
+        if fixes[j].ship != ship or fastest_later >= rules.contact_kn:
             break
-        last = fixes[j]
+        if fixes[j].t > t + rules.evidence_s:
+            next_s = fixes[j].t
+            break
+        last, heard_after = fixes[j], heard_after + (fixes[j].t > t)
         if last.t <= t + SUDDEN_S:
             slowest, fastest = min(slowest, last.sog), max(fastest, last.sog)
             if making_way and last.sog >= rules.under_way_kn:
                 turn = max(turn, abs(wrap(last.cog - before.cog)))
         elif last.t >= t + rules.evidence_s / 2:
             fastest_later = max(fastest_later, last.sog)
-    slowed = before.sog - slowest >= max(rules.contact_kn, before.sog / 3)
-    pushed = before.sog < rules.stop_kn and fastest >= 2 * rules.under_way_kn
+
+    regular = heard_before >= WELL_HEARD_FIXES
+    just_left = least < 2 * rules.under_way_kn and most >= least + rules.contact_kn
+    pushed = most < rules.under_way_kn and fastest >= 1.5 * rules.under_way_kn and fastest_later < rules.contact_kn
     swerve = turn + abs(wrap(before.cog - earlier.cog)) if making_way and earlier.sog >= rules.contact_kn else turn
     manoeuvre = max(swerve / HARD_TURN_DEG, (max(earlier.sog, before.sog) - slowest) / HARD_SLOWING_KN)
     return Conduct(
         float(before.sog),
         float(before.cog),
-        bool(slowed or pushed or turn >= rules.contact_turn_deg),
-        bool(heard_before >= 3 and last.t <= t + SUDDEN_S and last.sog >= rules.contact_kn),
+        min(1.0, max(1, heard_before) / WELL_HEARD_FIXES) ** 2 * min(1.0, (2 + heard_after) / 4),
+        bool(heard_before >= 2 and before.sog >= 0.6 * most - rules.under_way_kn and not just_left),
+        bool(before.sog - slowest >= max(rules.contact_kn, before.sog / 3)),
+        bool(pushed or turn >= rules.contact_turn_deg),
+        bool(regular and last.t <= t + SUDDEN_S and next_s > t + LOST_S),
         bool(making_way and 0 <= fastest_later < rules.contact_kn),
         0.0 if math.isnan(manoeuvre) else min(1.0, manoeuvre),
     )
 
 
-@kernel
-def suggests_contact(a: Conduct, b: Conduct, closing_kn: float, rules: Record) -> bool:
-    """Whether two ships that came very close then behaved as ships do that have collided."""
-    if closing_kn < rules.contact_kn or not (a.jolted or b.jolted):
+@formula
+def suggests_contact(a: Conduct, b: Conduct, hulls_overlap: bool, rules: Record) -> bool:
+    """Whether two ships that came very close then behaved as ships do that have collided.
+
+    One ship that slows and stops, or slows and falls silent, is most likely berthing. So both ships must show
+    something, unless the hulls overlapped even allowing for position error.
+    """
+    if not (a.settled and b.settled):
         return False
-    if a.silent != b.silent:  # if both fall silent, it is the receiver that has failed
-        return True
-    slower, faster = (a, b) if a.sog_before < b.sog_before else (b, a)
-    if slower.sog_before >= rules.contact_kn:
-        return a.drifting or b.drifting
-    # Coming to rest beside a slow or stopped ship is also how a ship berths. But that is done gently.
-    return bool(faster.drifting and faster.sog_before > rules.traffic_kn and (slower.jolted or faster.jolted))
+    return _struck(a, b, hulls_overlap, rules) or _struck(b, a, hulls_overlap, rules)
+
+
+@formula
+def _struck(one: Conduct, other: Conduct, hulls_overlap: bool, rules: Record) -> bool:
+    # If both fall silent it is the receiver that has failed, and a ship at rest often switches off.
+    lost = one.lost and not other.lost and (one.sog_before >= rules.under_way_kn or hulls_overlap)
+    jolted, other_jolted = one.slowed or one.knocked, other.slowed or other.knocked
+    # Ships that come to rest together from a crawl have reached their berths.
+    stricken = lost or (one.drifting and jolted and max(one.sog_before, other.sog_before) > rules.berthing_kn)
+    return stricken and (other_jolted or (hulls_overlap and jolted))

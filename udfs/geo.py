@@ -2,7 +2,7 @@
 
 import math
 
-from searoom.udfs.compiled import Record, kernel
+from searoom.udfs.compiled import Record, formula
 
 NM = 1852.0
 KNOT = NM / 3600
@@ -11,7 +11,7 @@ SHORTEST_DEGREE_M = 110_574.0
 """A degree of latitude at the equator."""
 
 
-@kernel
+@formula
 def degree_m(lat: float) -> tuple[float, float]:
     """The metres in a degree of longitude and of latitude, by series that are good to 1 part in 30,000."""
     x = math.radians(lat) ** 2
@@ -21,7 +21,7 @@ def degree_m(lat: float) -> tuple[float, float]:
     return 111_319.49 * cos * (1 + 0.003364 * sin2), 110_574.28 + 1_110.3 * sin2 + 9.4 * sin2 * sin2
 
 
-@kernel
+@formula
 def wrap(degrees: float) -> float:
     """The same angle from -180 to 180, for one that is less than a turn outside."""
     if degrees > 180:
@@ -29,44 +29,44 @@ def wrap(degrees: float) -> float:
     return degrees + 360 if degrees < -180 else degrees
 
 
-@kernel
+@formula
 def norm(east: float, north: float) -> float:
     return math.sqrt(east * east + north * north)
 
 
-@kernel
+@formula
 def offset_between(lat: float, lon: float, to_lat: float, to_lon: float) -> tuple[float, float]:
     """Metres east and north from one point to another."""
     east_m, north_m = degree_m((lat + to_lat) / 2)
     return wrap(to_lon - lon) * east_m, (to_lat - lat) * north_m
 
 
-@kernel
+@formula
 def offset(a: Record, b: Record) -> tuple[float, float]:
     """The same between any two records that have a position."""
     return offset_between(a.lat, a.lon, b.lat, b.lon)
 
 
-@kernel
+@formula
 def distance(a: Record, b: Record) -> float:
     east, north = offset(a, b)
     return norm(east, north)
 
 
-@kernel
+@formula
 def state_offset(a: Record, b: Record) -> tuple[float, float]:
     """The same between two states, which carry their own scales."""
     return wrap(b.lon - a.lon) * (a.east_m + b.east_m) / 2, (b.lat - a.lat) * (a.north_m + b.north_m) / 2
 
 
-@kernel
+@formula
 def moved(lat: float, lon: float, east: float, north: float) -> tuple[float, float]:
     """The latitude and longitude that many metres away."""
     east_m, north_m = degree_m(lat)
     return min(90.0, max(-90.0, lat + north / north_m)), wrap(lon + east / max(east_m, abs(east) / 180, 1e-9))
 
 
-@kernel
+@formula
 def unit(course_deg: float) -> tuple[float, float]:
     """East and north parts of a direction; zero for one that is missing."""
     if math.isnan(course_deg):
@@ -75,20 +75,20 @@ def unit(course_deg: float) -> tuple[float, float]:
     return math.sin(radians), math.cos(radians)
 
 
-@kernel
+@formula
 def bearing(east: float, north: float) -> float:
     """Degrees from north, from 0 to under 360."""
     return compass(math.degrees(math.atan2(east, north)))
 
 
-@kernel
+@formula
 def compass(degrees: float) -> float:
     """The same angle from 0 to under 360, even once rounded to single precision."""
     degrees = degrees + 360 if degrees < 0 else degrees
     return max(0.0, degrees - 360) if degrees > 359.9999 else degrees
 
 
-@kernel
+@formula
 def angle_between(start_deg: float, end_deg: float, share: float) -> float:
     """That share of the way from one direction to another, the short way round. One that is missing is ignored."""
     if math.isnan(start_deg) or math.isnan(end_deg):
@@ -96,7 +96,7 @@ def angle_between(start_deg: float, end_deg: float, share: float) -> float:
     return compass(start_deg + wrap(end_deg - start_deg) * share)
 
 
-@kernel
+@formula
 def nearest_time(east: float, north: float, ve: float, vn: float, earliest: float, latest: float) -> float:
     """When, within those limits, a point at that offset and velocity is nearest the origin."""
     speed2 = ve * ve + vn * vn

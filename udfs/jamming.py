@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from searoom.conf.settings import Settings
-from searoom.udfs.compiled import Array, Record, kernel
+from searoom.udfs.compiled import Array, Record, formula, kernel
 from searoom.udfs.geo import distance, norm, offset_between
 from searoom.udfs.records import JUMP, SPOT
 from searoom.udfs.rules import rules_of
@@ -15,7 +15,7 @@ TOGETHER_S = 3600.0
 MARGIN_M = 100.0
 
 
-@kernel
+@formula
 def _note(jump: Record, mmsi: int, place: Record, other: Record, start: float, end: float) -> None:
     jump.mmsi, jump.start, jump.end = mmsi, start, end
     jump.lat, jump.lon, jump.other_lat, jump.other_lon = place.lat, place.lon, other.lat, other.lon
@@ -48,7 +48,7 @@ def jumps_of(mmsi: int, fixes: Array, chain: Array, sizes: Array, rules: Record)
     return jumps[:count]
 
 
-@kernel
+@formula
 def _spot(spot: Record, mmsi: int, jump: Record, radius: float) -> None:
     spot.mmsi, spot.radius = mmsi, radius
     spot.start, spot.end, spot.lat, spot.lon = jump.start, jump.end, jump.lat, jump.lon

@@ -1,7 +1,7 @@
 """The kind of a meeting and who gives way, after COLREG rules 13 to 15. This is geometry, not a legal finding."""
 
 from searoom.conf.risk_tables import KINDS
-from searoom.udfs.compiled import Record, kernel
+from searoom.udfs.compiled import Record, formula
 from searoom.udfs.geo import bearing, norm, state_offset, wrap
 from searoom.udfs.states import Scene, state_at
 
@@ -9,9 +9,11 @@ CROSSING, HEAD_ON, OVERTAKING, STATIONARY, WORKING, BERTHING = range(len(KINDS))
 NEITHER, SHIP_A, SHIP_B = range(3)
 ABAFT_DEG = 112.5
 RANGE_NOISE_M = 100.0
+SAME_WAY_COS = 0.25
+"""A turn of up to 75 degrees."""
 
 
-@kernel
+@formula
 def classify(a: Record, b: Record, rules: Record) -> tuple[int, int]:
     """The kind, and who gives way, for two states."""
     if not (a.under_way and b.under_way):
@@ -31,24 +33,26 @@ def classify(a: Record, b: Record, rules: Record) -> tuple[int, int]:
     return CROSSING, SHIP_A if b_from_bow > 0 else SHIP_B
 
 
-@kernel
+@formula
 def _same_way(earlier: Record, later: Record) -> bool:
-    return bool(earlier.under_way and earlier.ve * later.ve + earlier.vn * later.vn > 0)
+    along = earlier.ve * later.ve + earlier.vn * later.vn
+    return bool(earlier.under_way and along > SAME_WAY_COS * norm(earlier.ve, earlier.vn) * norm(later.ve, later.vn))
 
 
-@kernel
+@formula
 def kind_at_first_closing(scene: Scene, spell: Record, closest_tick: int, rules: Record) -> tuple[int, int]:
     """The kind when the pair first closed within range, which rule 13(d) keeps however the bearing changes later.
 
-    The search goes back no further than either ship's last turn of over 90 degrees, as when it left a berth.
+    The search goes back from the onset, no further than either ship's last large turn, as when it left a berth.
     """
     states, at, first_tick = scene.states, scene.at, scene.first_tick
-    a, b = (
-        states[state_at(at, first_tick, spell.a, closest_tick)],
-        states[state_at(at, first_tick, spell.b, closest_tick)],
-    )
+    onset, row_a, row_b = spell.first - 1, -1, -1
+    while onset < closest_tick and not (min(row_a, row_b) >= 0 and states[row_a].under_way and states[row_b].under_way):
+        onset += 1
+        row_a, row_b = state_at(at, first_tick, spell.a, onset), state_at(at, first_tick, spell.b, onset)
+    a, b = states[row_a], states[row_b]
     then_a, then_b, furthest = a, b, 0.0
-    for tick in range(closest_tick, spell.first - int(rules.look_back_s // rules.tick_s) - 1, -1):
+    for tick in range(onset, spell.first - int(rules.look_back_s // rules.tick_s) - 1, -1):
         row_a, row_b = state_at(at, first_tick, spell.a, tick), state_at(at, first_tick, spell.b, tick)
         if row_a < 0 or row_b < 0 or not (_same_way(states[row_a], a) and _same_way(states[row_b], b)):
             break

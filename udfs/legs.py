@@ -2,11 +2,11 @@
 
 import math
 
-from searoom.udfs.compiled import Array, Record, kernel
+from searoom.udfs.compiled import Array, Record, formula
 from searoom.udfs.geo import KNOT, angle_between, distance, moved, norm, offset, unit, wrap
 
 
-@kernel
+@formula
 def velocity(fix: Record) -> tuple[float, float]:
     """East and north, in m/s; zero if unknown."""
     east, north = unit(fix.cog)
@@ -14,14 +14,14 @@ def velocity(fix: Record) -> tuple[float, float]:
     return east * speed, north * speed
 
 
-@kernel
+@formula
 def place_between(a: Record, b: Record, t: float) -> tuple[float, float]:
     """The trajectory paper's linear interpolation, mended to start from the earlier fix."""
     share = (t - a.t) / (b.t - a.t)
     return a.lat + (b.lat - a.lat) * share, wrap(a.lon + wrap(b.lon - a.lon) * share)
 
 
-@kernel
+@formula
 def motion_between(a: Record, b: Record, t: float) -> tuple[float, float, float]:
     """Speed, course and heading, likewise."""
     share = (t - a.t) / (b.t - a.t)
@@ -32,7 +32,7 @@ def motion_between(a: Record, b: Record, t: float) -> tuple[float, float, float]
     )
 
 
-@kernel
+@formula
 def is_leg(a: Record, b: Record, rules: Record) -> bool:
     """Whether two successive fixes are near enough in time to place the ship between them."""
     gap_s = b.t - a.t
@@ -44,13 +44,13 @@ def is_leg(a: Record, b: Record, rules: Record) -> bool:
     return bool(slow and gap_s <= rules.stopped_gap_s and distance(a, b) < rules.stop_kn * KNOT * gap_s)
 
 
-@kernel
+@formula
 def following(fixes: Array, i: int) -> Record:
     """The next fix in the array; at its end, the same one, which makes no leg."""
     return fixes[min(i + 1, len(fixes) - 1)]
 
 
-@kernel
+@formula
 def known_until(a: Record, b: Record, rules: Record) -> float:
     """Until when the fix `a`, which `b` follows, places the ship."""
     if is_leg(a, b, rules):
@@ -59,7 +59,7 @@ def known_until(a: Record, b: Record, rules: Record) -> float:
     return min(carried, b.t) if a.ship == b.ship and b.t > a.t else carried
 
 
-@kernel
+@formula
 def place_at(a: Record, b: Record, t: float, rules: Record) -> tuple[float, float]:
     """On the leg if there is one, or else by dead reckoning."""
     if is_leg(a, b, rules):
@@ -68,7 +68,7 @@ def place_at(a: Record, b: Record, t: float, rules: Record) -> tuple[float, floa
     return moved(a.lat, a.lon, ve * (t - a.t), vn * (t - a.t))
 
 
-@kernel
+@formula
 def motion_at(a: Record, b: Record, t: float, rules: Record) -> tuple[float, float, float]:
     if is_leg(a, b, rules):
         return motion_between(a, b, t)
@@ -76,28 +76,31 @@ def motion_at(a: Record, b: Record, t: float, rules: Record) -> tuple[float, flo
 
 
 UNSEEN_TURN_RAD_S = 0.002
-"""The rate of turn that two fixes can hide. It makes the error bound below hold nine times in ten in a busy harbour."""
+"""The rate of turn that two fixes can hide."""
+SLIP_FACTOR = 1.3
+"""With the rate above, this makes the error bound hold about nine times in ten for fixes that were left out."""
 
 
-@kernel
+@formula
 def position_error(fixes: Array, i: int, t: float, rules: Record) -> float:
     """How far `place_at` may be out, in metres: the fix itself, the bend between fixes, and the clock."""
     a, b = fixes[i], following(fixes, i)
-    since = t - a.t
-    if is_leg(a, b, rules):
-        (ae, an), (be, bn) = velocity(a), velocity(b)
-        speed = max(norm(ae, an), norm(be, bn))
-        acceleration = norm(be - ae, bn - an) / (b.t - a.t) + speed * UNSEEN_TURN_RAD_S
-        bend = acceleration * since * (b.t - t) / 2
-    else:
-        ae, an = velocity(a)
-        bend = norm(ae, an) * 3 * UNSEEN_TURN_RAD_S * since * since / 2
-    # A wandering clock shows as legs that are longer or shorter than the ship's speed makes them.
-    slip, legs = 0.0, 0
+    # A wandering clock shows as legs that are longer or shorter than the ship's speed makes them, and a winding
+    # track as legs that differ from each other.
+    slip2, legs, swing, last_ve, last_vn, last_s = 0.0, 0, 0.0, math.nan, math.nan, 0.0
     for j in range(max(0, i - 2), min(i + 3, len(fixes) - 1)):
         start, end = fixes[j], fixes[j + 1]
         if start.ship == a.ship and end.ship == a.ship and start.t >= t - rules.gap_s and end.t <= t + rules.gap_s:
-            east, north = offset(start, end)
-            slip += (norm(east, north) - (start.sog + end.sog) / 2 * KNOT * (end.t - start.t)) ** 2
-            legs += 1
-    return math.sqrt(rules.gnss_error_m**2 + bend**2 + (slip / legs if slip > 0 else 0.0))
+            (east, north), span_s = offset(start, end), end.t - start.t
+            slip2 += (norm(east, north) - (start.sog + end.sog) / 2 * KNOT * span_s) ** 2
+            if legs and min(span_s, last_s) >= rules.clock_jitter_s / 2:
+                swing = max(swing, norm(east / span_s - last_ve, north / span_s - last_vn) / ((span_s + last_s) / 2))
+            legs, last_ve, last_vn, last_s = legs + 1, east / span_s, north / span_s, span_s
+    since, (ae, an) = t - a.t, velocity(a)
+    if is_leg(a, b, rules):
+        be, bn = velocity(b)
+        seen = max(swing, norm(be - ae, bn - an) / (b.t - a.t))
+        bend = (seen + max(norm(ae, an), norm(be, bn)) * UNSEEN_TURN_RAD_S) * since * (b.t - t) / 2
+    else:
+        bend = (swing + norm(ae, an) * 3 * UNSEEN_TURN_RAD_S) * since * since / 2
+    return math.sqrt(rules.gnss_error_m**2 + bend**2 + (SLIP_FACTOR**2 * slip2 / legs if slip2 > 0 else 0.0))

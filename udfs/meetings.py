@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from searoom.udfs.compiled import Array, Record, kernel
+from searoom.udfs.compiled import Array, Record, formula, kernel
 from searoom.udfs.domains import approach_factor, semi_axes
 from searoom.udfs.evidence import conduct, suggests_contact
 from searoom.udfs.geo import moved, nearest_time, norm, offset_between, state_offset, unit
@@ -12,15 +12,20 @@ from searoom.udfs.kinds import BERTHING, WORKING, kind_at_first_closing
 from searoom.udfs.legs import following, known_until, motion_at, place_at, position_error
 from searoom.udfs.records import MEETING
 from searoom.udfs.risk import risk_terms
-from searoom.udfs.routine import is_berthing, is_traffic, is_working
+from searoom.udfs.routine import is_berthing, is_pilot_transfer, is_traffic, is_working, near_own_stop
 from searoom.udfs.states import Scene, state_at
 
 ANTENNA_LENGTHS = 0.15
 """What an antenna of unknown place adds to the position error, in ship lengths."""
 SMALL_CRAFT_M = 40.0
+UNKNOWN_HULL_M = 100.0
+"""A length that was only assumed must not rule contact out."""
+CONTACT_ERROR_M = 120.0
+"""With more position error than this, nothing can be called very close."""
+FRINGE = 0.25
 
 
-@kernel
+@formula
 def _fix_at(fixes: Array, i: int, t: float) -> int:
     """The ship's last fix at or before `t`, searching on from its fix `i`."""
     while i + 1 < len(fixes) and fixes[i + 1].ship == fixes[i].ship and fixes[i + 1].t <= t:
@@ -28,7 +33,7 @@ def _fix_at(fixes: Array, i: int, t: float) -> int:
     return i
 
 
-@kernel
+@formula
 def _centre(fixes: Array, i: int, t: float, state: Record, ship: Record, rules: Record) -> tuple[float, float]:
     """Latitude and longitude of the hull's centre."""
     lat, lon = place_at(fixes[i], following(fixes, i), t, rules)
@@ -38,12 +43,12 @@ def _centre(fixes: Array, i: int, t: float, state: Record, ship: Record, rules: 
     return moved(lat, lon, east, ship.centre_ahead * state.bow_n - ship.centre_abeam * state.bow_e)
 
 
-@kernel
+@formula
 def _error_m(fixes: Array, i: int, t: float, ship: Record, rules: Record) -> float:
     return norm(position_error(fixes, i, t, rules), 0.0 if ship.antenna_known else ANTENNA_LENGTHS * ship.length)
 
 
-@kernel
+@formula
 def _ranking_axes(state: Record, other: Record, ship: Record, other_ship: Record, rules: Record) -> tuple[float, float]:
     """The domain by which severity is judged. Ships pass moored ones closely all day, so there only hulls count."""
     if other.under_way:
@@ -52,7 +57,7 @@ def _ranking_axes(state: Record, other: Record, ship: Record, other_ship: Record
     return 1e-3, 1e-3
 
 
-@kernel
+@formula
 def _approach(scene: Scene, spell: Record, meeting: Record, rules: Record) -> tuple[int, float, float, float, float]:
     """Find the closest approach, the depth and the peak risk.
 
@@ -108,14 +113,14 @@ def _approach(scene: Scene, spell: Record, meeting: Record, rules: Record) -> tu
     return closest_tick, factor_a, abeam_a, factor_b, abeam_b
 
 
-@kernel
+@formula
 def _relative_kn(sog_a: float, cog_a: float, sog_b: float, cog_b: float) -> float:
     (ae, an), (be, bn) = unit(cog_a), unit(cog_b)
     sog_a, sog_b = sog_a if sog_a > 0 else 0.0, sog_b if sog_b > 0 else 0.0
     return norm(be * sog_b - ae * sog_a, bn * sog_b - an * sog_a)
 
 
-@kernel
+@formula
 def _measure(scene: Scene, spell: Record, meeting: Record, rules: Record) -> None:
     fixes, ship_a, ship_b = scene.fixes, scene.ships[spell.a], scene.ships[spell.b]
     meeting.a, meeting.b = spell.a, spell.b
@@ -131,30 +136,57 @@ def _measure(scene: Scene, spell: Record, meeting: Record, rules: Record) -> Non
     meeting.sog_b, meeting.cog_b, _ = motion_at(fixes[j], following(fixes, j), t, rules)
     error = norm(_error_m(fixes, i, t, ship_a, rules), _error_m(fixes, j, t, ship_b, rules))
     meeting.error = error
-    meeting.sure_depth = max(0.0, 1 - min(factor_a + error / abeam_a, factor_b + error / abeam_b))
+    meeting.sure_depth = 1 - min(factor_a + error / abeam_a, factor_b + error / abeam_b)
 
     did_a, did_b = conduct(fixes, i, t, rules), conduct(fixes, j, t, rules)
     meeting.closing = _relative_kn(did_a.sog_before, did_a.cog_before, did_b.sog_before, did_b.cog_before)
     meeting.manoeuvre = max(did_a.manoeuvre, did_b.manoeuvre)
-    hulls_m = (ship_a.length + ship_b.length) / 2
-    very_close = meeting.distance <= hulls_m + error and error <= max(hulls_m, 50.0)
-    meeting.contact = very_close and suggests_contact(did_a, did_b, meeting.closing, rules)
+    very_close = error <= CONTACT_ERROR_M and meeting.distance <= _hull_reach_m(ship_a) + _hull_reach_m(ship_b) + error
+    if very_close and meeting.closing >= rules.contact_kn:
+        if a.under_way and b.under_way:
+            hulls_overlap = meeting.distance + error <= max(ship_a.length, ship_b.length) / 2
+        else:
+            hulls_overlap = meeting.sure_depth > 0 and meeting.closing > rules.traffic_kn
+        meeting.contact = suggests_contact(did_a, did_b, hulls_overlap, rules)
     meeting.size = min(1.0, math.sqrt(ship_a.length * ship_b.length) / rules.severe_length_m)
     small = _may_be_small(ship_a) or _may_be_small(ship_b)
     meeting.crowding = min(1.0, rules.fleet_ships / max(1, spell.crowd)) if small else 1.0
 
     meeting.geometry, meeting.give_way = kind_at_first_closing(scene, spell, tick, rules)
+    meeting.evidence = did_a.heard * did_b.heard
+    _judge_routine(scene, meeting, tick, rules)
+
+
+@formula
+def _judge_routine(scene: Scene, meeting: Record, tick: int, rules: Record) -> None:
+    """Set the kind. What looks routine, but is too fast to be set aside, keeps its kind and loses severity."""
+    states, at, first_tick, ships = scene.states, scene.at, scene.first_tick, scene.ships
+    a, b = states[meeting.state_a], states[meeting.state_b]
+    working = is_pilot_transfer(ships[a.ship], ships[b.ship], meeting.distance, rules) or is_working(
+        states, at, first_tick, ships, a.ship, b.ship, tick, rules
+    )
+    traffic = is_traffic(meeting.sog_a, meeting.sog_b, math.cos(math.radians(meeting.cog_a - meeting.cog_b)), rules)
     meeting.kind = meeting.geometry
-    cos_between = math.cos(math.radians(meeting.cog_a - meeting.cog_b))
-    if meeting.contact or is_traffic(meeting.sog_a, meeting.sog_b, cos_between, rules):
+    if meeting.contact:
         return
-    if is_working(scene.states, scene.at, scene.first_tick, scene.ships, spell.a, spell.b, tick, rules):
-        meeting.kind = WORKING
-    elif is_berthing(a, b, rules):
-        meeting.kind = BERTHING
+    if not traffic and (working or is_berthing(a, b, rules)):
+        meeting.kind = WORKING if working else BERTHING
+    elif (
+        working
+        or (a.under_way and near_own_stop(states, at, first_tick, a, 2 * rules.berth_m, rules))
+        or (b.under_way and near_own_stop(states, at, first_tick, b, 2 * rules.berth_m, rules))
+    ):
+        meeting.evidence *= FRINGE
 
 
-@kernel
+@formula
+def _hull_reach_m(ship: Record) -> float:
+    """How far from the ship's position its hull may extend."""
+    length = max(ship.length, UNKNOWN_HULL_M) if ship.length_assumed else ship.length
+    return float(length * (0.5 if ship.antenna_known else 0.85))
+
+
+@formula
 def _may_be_small(ship: Record) -> bool:
     return bool(ship.length_assumed or ship.length < SMALL_CRAFT_M)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from searoom.udfs.compiled import Array, Record, kernel
+from searoom.udfs.compiled import Array, Record, formula, kernel
 from searoom.udfs.geo import SHORTEST_DEGREE_M, degree_m
 
 BAND_KEYS = 1024.0
@@ -42,7 +42,7 @@ def under_way_index(states: Array, present: Array, band_m: float) -> Index:
     return build_index(states, rows[:count], band_m)
 
 
-@kernel
+@formula
 def _scan(keys: Array, low: float, high: float, found: Array, count: int) -> int:
     start, end = 0, len(keys)
     while start < end:
@@ -54,7 +54,7 @@ def _scan(keys: Array, low: float, high: float, found: Array, count: int) -> int
     return count
 
 
-@kernel
+@formula
 def candidates(keys: Array, band_deg: float, centre: Record, radius_m: float, found: Array) -> int:
     """Put in `found` each place in an index that may be within the radius, once. Returns how many there are."""
     reach_deg = radius_m / SHORTEST_DEGREE_M

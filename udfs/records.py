@@ -74,6 +74,7 @@ MEETING = _record(
     size="f4",
     manoeuvre="f4",
     crowding="f4",
+    evidence="f4",
     sog_a="f4",
     sog_b="f4",
     cog_a="f4",

@@ -6,7 +6,7 @@ import numpy as np
 
 from searoom.conf.risk_tables import PERIOD_S
 from searoom.udfs.clusters import NOISE, dbscan, regional_risk, shapley_value
-from searoom.udfs.compiled import Array, Record, kernel
+from searoom.udfs.compiled import Array, Record, formula, kernel
 from searoom.udfs.geo import NM, norm, state_offset
 from searoom.udfs.nearby import Index, candidates, under_way_index
 from searoom.udfs.risk import risk_terms
@@ -35,7 +35,7 @@ class Tally(NamedTuple):
     found: Array
 
 
-@kernel
+@formula
 def _add_pairs(
     scene: Scene, index: Index, own: Array, tick: int, tally: Tally, by_cluster: bool, rules: Record
 ) -> tuple[int, float]:

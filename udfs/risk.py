@@ -2,11 +2,11 @@
 
 import math
 
-from searoom.udfs.compiled import Record, kernel
+from searoom.udfs.compiled import Record, formula
 from searoom.udfs.geo import NM, norm
 
 
-@kernel
+@formula
 def closest_point(east: float, north: float, ve: float, vn: float) -> tuple[float, float]:
     """DCPA in metres and TCPA in seconds, from relative position and velocity: R's equations 4-9 in vector form.
 
@@ -19,13 +19,13 @@ def closest_point(east: float, north: float, ve: float, vn: float) -> tuple[floa
     return norm(east + ve * tcpa, north + vn * tcpa), tcpa
 
 
-@kernel
+@formula
 def _curve(x: float, full: float, beta: float) -> float:
     """R's min(1, alpha exp(-beta x)), with alpha = exp(beta full)."""
     return math.exp(beta * (full - x)) if x > full else 1.0
 
 
-@kernel
+@formula
 def risk_terms(a: Record, b: Record, east: float, north: float, rules: Record) -> tuple[float, float, float]:
     """The weighted DCPA, TCPA and SDOI terms for two states that far apart. Their sum is the pair's risk."""
     sdoi = norm(east, north) / (rules.sdoi_lengths * (a.length + b.length))

@@ -2,52 +2,60 @@
 
 import math
 
-from searoom.udfs.compiled import Array, Record, kernel
+from searoom.udfs.compiled import Array, Record, formula
 from searoom.udfs.geo import KNOT, norm, state_offset
 from searoom.udfs.states import state_at
 
+PILOT = 50
 LARGE_M = 100.0
 """Two ships longer than this that keep close company are in each other's way, not at work."""
 
 
-@kernel
-def mark_berthing(states: Array, at: Array, first_tick: int, rules: Record) -> None:
-    """Flag the slow states near a place where their ship stops, or has stopped."""
+@formula
+def near_own_stop(states: Array, at: Array, first_tick: int, state: Record, within_m: float, rules: Record) -> bool:
+    """Whether the ship stops, or has stopped, that near its present place."""
     window = int(rules.evidence_s // rules.tick_s)
+    for step in (-1, 1):
+        for n in range(window + 1):
+            row = state_at(at, first_tick, state.ship, state.tick + step * n)
+            if row < 0:
+                break
+            east, north = state_offset(state, states[row])
+            if east * east + north * north > within_m * within_m:
+                break
+            if states[row].sog < 2 * rules.under_way_kn:  # a ferry's call may be too short to show as more than a crawl
+                return True
+    return False
+
+
+@formula
+def mark_berthing(states: Array, at: Array, first_tick: int, rules: Record) -> None:
     for state in states:
-        if not state.under_way or state.sog > rules.berthing_kn:
-            continue
-        for step in (-1, 1):
-            for n in range(1, window + 1):
-                row = state_at(at, first_tick, state.ship, state.tick + step * n)
-                if row < 0 or state.berthing:
-                    break
-                east, north = state_offset(state, states[row])
-                if norm(east, north) > rules.berth_m:
-                    break
-                # A ferry's call may be too short to show as a stop, but it still shows as a crawl.
-                state.berthing = states[row].sog < 2 * rules.under_way_kn
+        if state.under_way and state.sog <= rules.traffic_kn:
+            state.berthing = near_own_stop(states, at, first_tick, state, rules.berth_m, rules)
 
 
-@kernel
+@formula
 def is_traffic(sog_a: float, sog_b: float, cos_between: float, rules: Record) -> bool:
     """Whether both ships are making good speed on different courses, given the cosine of the angle between those."""
     return min(sog_a, sog_b) > rules.traffic_kn and cos_between < math.cos(math.radians(rules.same_course_deg))
 
 
-@kernel
+@formula
 def is_berthing(a: Record, b: Record, rules: Record) -> bool:
-    """One ship is berthing, and the other is no faster. Passing traffic is never hidden."""
-    return bool((a.berthing or b.berthing) and max(a.sog, b.sog) <= rules.berthing_kn)
+    """One ship is berthing, and the other is too, or is slow. Passing traffic is never hidden."""
+    return bool(
+        (a.berthing and (b.berthing or b.sog <= rules.berthing_kn)) or (b.berthing and a.sog <= rules.berthing_kn)
+    )
 
 
-@kernel
+@formula
 def _is_service_craft(ship: Record) -> bool:
     """Towing, pilot boat or tug."""
-    return bool(ship.type == 31 or ship.type == 32 or ship.type == 50 or ship.type == 52)
+    return bool(ship.type == 31 or ship.type == 32 or ship.type == PILOT or ship.type == 52)
 
 
-@kernel
+@formula
 def is_working(
     states: Array, at: Array, first_tick: int, ships: Array, a: int, b: int, tick: int, rules: Record
 ) -> bool:
@@ -73,7 +81,14 @@ def is_working(
     return False
 
 
-@kernel
+@formula
+def is_pilot_transfer(a: Record, b: Record, distance_m: float, rules: Record) -> bool:
+    """A pilot boat close to a large ship. A transfer can be too quick, and the boat too faint, to show in the tracks."""
+    pilot_and_ship = (a.type == PILOT and b.length > LARGE_M) or (b.type == PILOT and a.length > LARGE_M)
+    return bool(pilot_and_ship and distance_m <= rules.company_m + (a.length + b.length) / 2)
+
+
+@formula
 def _apart(states: Array, at: Array, first_tick: int, a: int, b: int, tick: int) -> tuple[float, float]:
     """The offset between two ships, or NaN unless both are there and one is under way."""
     row_a, row_b = state_at(at, first_tick, a, tick), state_at(at, first_tick, b, tick)
@@ -82,7 +97,7 @@ def _apart(states: Array, at: Array, first_tick: int, a: int, b: int, tick: int)
     return state_offset(states[row_a], states[row_b])
 
 
-@kernel
+@formula
 def may_be_routine(a: Record, b: Record, range_m: float, rules: Record) -> bool:
     """Whether two states are near and slow enough to be worth judging."""
     if range_m > rules.routine_range_m:

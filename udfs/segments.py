@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from searoom.udfs.compiled import Array, Record, kernel
+from searoom.udfs.compiled import Array, Record, formula, kernel
 from searoom.udfs.geo import KNOT, bearing, norm, offset
 from searoom.udfs.legs import motion_between, place_between
 from searoom.udfs.records import FIX
@@ -13,7 +13,7 @@ BASE_S = 20.0
 """Motion is derived over at least this long each way, so that noise in places and times does not swamp it."""
 
 
-@kernel
+@formula
 def _neighbour(fixes: Array, i: int, step: int, within_s: float) -> int:
     j = i
     while 0 <= j + step < len(fixes) and abs(fixes[j].t - fixes[i].t) < BASE_S:
@@ -23,7 +23,7 @@ def _neighbour(fixes: Array, i: int, step: int, within_s: float) -> int:
     return j
 
 
-@kernel
+@formula
 def derive_motion(fixes: Array, rules: Record) -> None:
     """Fill in missing speeds and courses from the fixes on either side."""
     for i in range(len(fixes)):
@@ -42,7 +42,7 @@ def derive_motion(fixes: Array, rules: Record) -> None:
             fix.cog = bearing(east, north)
 
 
-@kernel
+@formula
 def _joined(a: Record, b: Record, rules: Record) -> bool:
     return bool(a.ship == b.ship and b.t - a.t < rules.silence_s)
 
@@ -62,14 +62,14 @@ def find_stops(fixes: Array, rules: Record) -> Array:
     return stopped
 
 
-@kernel
+@formula
 def _fill(point: Record, a: Record, b: Record, t: float) -> None:
     point.ship, point.t = a.ship, t
     point.lat, point.lon = place_between(a, b, t)
     point.sog, point.cog, point.heading = motion_between(a, b, t)
 
 
-@kernel
+@formula
 def _gap_points(a: Record, b: Record, rules: Record) -> int:
     gap_s = b.t - a.t
     return math.ceil(gap_s / rules.fill_s) - 1 if gap_s > rules.gap_s and _joined(a, b, rules) else 0

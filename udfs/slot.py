@@ -10,7 +10,7 @@ from searoom.conf.risk_tables import PERIOD_S
 from searoom.conf.settings import Settings
 from searoom.udfs.cells import cell_names, cells_of
 from searoom.udfs.columns import timestamps
-from searoom.udfs.compiled import Array, Record, kernel
+from searoom.udfs.compiled import Array, Record, formula, kernel
 from searoom.udfs.meetings import measure_spells
 from searoom.udfs.regions import Membership, count_traffic, score_regions
 from searoom.udfs.routine import mark_berthing
@@ -65,7 +65,7 @@ class Risk:
 def settle(scene: Scene, zoning: Zoning, settings: Settings) -> None:
     """Mark the states that are berthing. Call this once, before `region_risk` and `meetings`."""
     mark_berthing(scene.states, scene.at, scene.first_tick, rules_of(settings))
-    zoning.mark_berthing(scene.states)
+    zoning.mark_berthing(scene.states, settings.encounters.berthing_kn)
 
 
 def region_risk(scene: Scene, zoning: Zoning, start_s: int, end_s: int, settings: Settings) -> Risk:
@@ -112,7 +112,7 @@ def _needs_a_cell(states: Array, first_tick: int, end_tick: int) -> Array:
     return fresh
 
 
-@kernel
+@formula
 def _has_moved(state: Record, lat: float, lon: float) -> bool:
     return bool(state.lat != lat or state.lon != lon)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from searoom.conf.risk_tables import PERIOD_S
-from searoom.udfs.compiled import Array, Record, kernel
+from searoom.udfs.compiled import Array, Record, formula, kernel
 from searoom.udfs.domains import approach_factor, semi_axes
 from searoom.udfs.geo import KNOT, state_offset
 from searoom.udfs.nearby import build_index, candidates, under_way_index
@@ -14,7 +14,7 @@ PIECE_S = 2400
 """Spells are cut at multiples of this and joined again later, so that they are the same however a day is shared out."""
 
 
-@kernel
+@formula
 def threatens(a: Record, b: Record, ship_a: Record, ship_b: Record, rules: Record) -> bool:
     """Whether, at these states, either domain is violated or will be within the warning time."""
     east, north = state_offset(a, b)
@@ -36,7 +36,7 @@ def threatens(a: Record, b: Record, ship_a: Record, ship_b: Record, rules: Recor
     )
 
 
-@kernel
+@formula
 def _next_threat(scene: Scene, a: int, b: int, tick: int, step: int, limit: int, rules: Record) -> int:
     """The nearest threatened tick in that direction which is of the same spell, up to `limit`; or else `tick`."""
     states, at, ships = scene.states, scene.at, scene.ships
@@ -49,7 +49,7 @@ def _next_threat(scene: Scene, a: int, b: int, tick: int, step: int, limit: int,
     return tick
 
 
-@kernel
+@formula
 def _spell_from(scene: Scene, a: int, b: int, tick: int, first_tick: int, end_tick: int, rules: Record) -> int:
     """The last tick of the spell that begins at this threatened tick, or -1 if it began earlier."""
     piece = int(PIECE_S // rules.tick_s)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from searoom.conf.risk_tables import PERIOD_S
-from searoom.udfs.compiled import Array, Record, kernel
+from searoom.udfs.compiled import Array, Record, formula, kernel
 from searoom.udfs.geo import KNOT, degree_m, norm, unit, wrap
 from searoom.udfs.legs import following, is_leg, known_until, motion_between, place_at
 from searoom.udfs.records import STATE
@@ -27,12 +27,12 @@ class Scene(NamedTuple):
     first_tick: int
 
 
-@kernel
+@formula
 def state_at(at: Array, first_tick: int, ship: int, tick: int) -> int:
     return int(at[tick - first_tick, ship]) if 0 <= tick - first_tick < len(at) else -1
 
 
-@kernel
+@formula
 def _set_motion(state: Record, sog: float, cog: float, heading: float) -> None:
     course_e, course_n = unit(cog) if state.under_way else (0.0, 0.0)
     state.sog = sog if sog > 0 else 0.0
@@ -40,7 +40,7 @@ def _set_motion(state: Record, sog: float, cog: float, heading: float) -> None:
     state.bow_e, state.bow_n = (course_e, course_n) if math.isnan(heading) else unit(heading)
 
 
-@kernel
+@formula
 def _holds(state: Record, ship: int, tick: int, lat: float, lon: float) -> bool:
     if state.under_way or state.ship != ship or state.tick + state.ticks != tick:
         return False

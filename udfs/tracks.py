@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from searoom.conf.settings import Settings
 from searoom.udfs.cleaning import KEPT, SPIKE, clean_mmsi
 from searoom.udfs.columns import floats, nullable, seconds, timestamps
-from searoom.udfs.compiled import Array, Record, kernel
+from searoom.udfs.compiled import Array, Record, formula, kernel
 from searoom.udfs.jamming import jumps_of
 from searoom.udfs.particulars import commonest, describe_ships, reported_values
 from searoom.udfs.records import FIX, JUMP, SPOT
@@ -80,7 +80,7 @@ def _in_order(rows: Array, columns: tuple[Array, Array, Array], motion: tuple[Ar
     return fixes
 
 
-@kernel
+@formula
 def _or_last(value: float) -> float:
     return math.inf if math.isnan(value) else float(value)
 

@@ -34,11 +34,11 @@ class Zoning:
     def names(self) -> pa.Array:
         return self.table["name"].combine_chunks()
 
-    def mark_berthing(self, states: Array) -> None:
-        """Ships in a berth or an anchorage are berthing, however long they take about it."""
+    def mark_berthing(self, states: Array, slow_kn: float) -> None:
+        """Slow ships in a berth or an anchorage are berthing, however long they take about it."""
         marked = np.array([role is not None for role in self.table["role"].to_pylist()], bool)
         rows = self.rows[marked[self.zones]]
-        states["berthing"][rows[states["under_way"][rows]]] = True
+        states["berthing"][rows[states["under_way"][rows] & (states["sog"][rows] <= slow_kn)]] = True
 
     def holding(self, rows: Array) -> tuple[Array, Array]:
         """Every zone that holds one of these states, beside that state's place in `rows`."""

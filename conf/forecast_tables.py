@@ -1,5 +1,113 @@
-"""The forecast tables."""
+"""The forecasts, which are replaced by origin, and the scores of the models that make them."""
 
-from searoom.conf.schema import Table
+from searoom.conf.schema import DAY, DOUBLE, FLAG, FLOAT, INT, LONG, TEXT, TIME, Table
 
-TABLES: tuple[Table, ...] = ()
+TRACK_HORIZONS_MIN = tuple(range(5, 61, 5))
+RISK_HORIZONS_MIN = (10, 20, 30, 60)
+"""Each stands for the 10 minutes that end so long after the origin."""
+OUTLOOK_HORIZONS_MIN = tuple(range(120, 24 * 60 + 1, 60))
+"""Each stands for the hour that ends so long after the origin. The horizons above cover the first hour."""
+CONFIDENCE = 0.9
+"""How often a radius or an interval should hold."""
+
+TRACK = "track"
+REGIONAL = "regional"
+DEAD_RECKONING = "dead-reckoning"
+BASELINES = {TRACK: (DEAD_RECKONING,), REGIONAL: ("zero", "persistence", "time-of-day", "reckoned-risk")}
+"""The last is the risk of the ships as dead reckoning moves them."""
+MODEL_FORMAT = 1
+"""It rises when windows or networks change so that a stored model would no longer fit them."""
+
+VALIDATION = "validation"
+EVALUATION = "evaluation"
+
+_DAY = ("day", DAY, "UTC day of the origin")
+_ORIGIN = ("origin", TIME, "The forecast uses only reports timed at or before this")
+_MODEL = ("model", TEXT, "A stored model, such as `track-0003`, or a baseline, such as `dead-reckoning`")
+
+TRACK_FORECAST = Table(
+    "track_forecast",
+    "ship, origin and horizon",
+    (
+        _DAY,
+        ("mmsi", LONG, "The ship's MMSI"),
+        ("track", INT, "0, or above for a further ship that shares the MMSI"),
+        _ORIGIN,
+        ("horizon_min", INT, "Minutes after the origin"),
+        ("lat", DOUBLE, "Forecast latitude in degrees"),
+        ("lon", DOUBLE, "Forecast longitude in degrees"),
+        ("radius_m", FLOAT, "The ship should be within this distance of the forecast 9 times in 10"),
+        _MODEL,
+    ),
+    key=("mmsi", "track", "origin", "horizon_min"),
+    partition_by=("day",),
+)
+
+RISK_FORECAST = Table(
+    "risk_forecast",
+    "region, origin and horizon",
+    (
+        _DAY,
+        ("region", TEXT, "An H3 cell or a zone's name"),
+        _ORIGIN,
+        ("horizon_min", INT, "Minutes from the origin to the end of the period forecast"),
+        ("time", TIME, "Start of the period forecast"),
+        ("period_min", INT, "Length of that period: 10, or 60 in the outlook beyond the first hour"),
+        ("rcr", FLOAT, "Expected `rcr`, as a mean over the period"),
+        ("total_risk", FLOAT, "Expected `total_risk`, as a mean over the period"),
+        ("total_risk_low", FLOAT, "Lower end of the 90% interval of `total_risk`"),
+        ("total_risk_high", FLOAT, "Upper end of that interval"),
+        ("p_encounter", FLOAT, "Probability of at least one encounter in the period, `working` and `berthing` aside"),
+        _MODEL,
+    ),
+    key=("region", "origin", "horizon_min"),
+    partition_by=("day",),
+)
+
+_SCORED = (
+    ("basis", TEXT, f"`{VALIDATION}` from the last `train`, or `{EVALUATION}` from the last `evaluate`"),
+    ("first_day", DAY, "First day scored"),
+    ("last_day", DAY, "Last day scored"),
+    _MODEL,
+    ("description", TEXT, "What kind of model it is"),
+    ("current", FLAG, "It was the one that made the forecasts then"),
+    ("horizon_min", INT, "The horizon scored"),
+    ("samples", LONG, "Forecasts scored, the same for every model"),
+)
+
+TRACK_SKILL = Table(
+    "track_skill",
+    "basis, track model and horizon, scored on ships under way",
+    (
+        *_SCORED,
+        ("mean_m", DOUBLE, "Mean distance from the true position"),
+        ("median_m", DOUBLE, "Its median"),
+        ("p90_m", DOUBLE, "Its 90th percentile"),
+        ("radius_holds", DOUBLE, "Share of true positions within `radius_m`"),
+        ("rmse_lon_deg", DOUBLE, "The trajectory paper's RMSE of longitude"),
+        ("rmse_lat_deg", DOUBLE, "The same of latitude"),
+        ("rmse_deg", DOUBLE, "The same of both"),
+        ("mae_lon_deg", DOUBLE, "The trajectory paper's MAE of longitude"),
+        ("mae_lat_deg", DOUBLE, "The same of latitude"),
+        ("mae_deg", DOUBLE, "The same of both"),
+    ),
+    key=("basis", "model", "horizon_min"),
+    partition_by=("basis",),
+)
+
+RISK_SKILL = Table(
+    "risk_skill",
+    "basis, regional model and horizon",
+    (
+        *_SCORED,
+        ("total_risk_mse", DOUBLE, "Mean squared error of `total_risk`"),
+        ("rcr_mse", DOUBLE, "Mean squared error of `rcr`"),
+        ("brier", DOUBLE, "Brier score of `p_encounter`"),
+        ("top_share", DOUBLE, "Share of all risk that fell in the regions ranked highest at each origin"),
+        ("interval_holds", DOUBLE, "Share of true `total_risk` within the interval; true zeros raise it over 0.9"),
+    ),
+    key=("basis", "model", "horizon_min"),
+    partition_by=("basis",),
+)
+
+TABLES = (TRACK_FORECAST, RISK_FORECAST, TRACK_SKILL, RISK_SKILL)

@@ -1,0 +1,125 @@
+"""The stored models: a folder for each, with its card as JSON and its arrays as safetensors. Nothing is pickled."""
+
+import json
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
+from pyarrow.fs import FileSelector, FileType
+
+from searoom.conf.errors import UserError
+from searoom.conf.forecast_tables import BASELINES, MODEL_FORMAT
+from searoom.jobs.storage import locate, normalise
+
+CARD = "card.json"
+ARRAYS = "arrays.safetensors"
+Card = dict[str, Any]
+
+
+def read_bytes(location: str) -> bytes | None:
+    filesystem, path = locate(location)
+    if filesystem.get_file_info(path).type != FileType.File:
+        return None
+    with filesystem.open_input_stream(path) as file:
+        return bytes(file.read())
+
+
+def write_bytes(location: str, content: bytes) -> None:
+    """Readers see the old content or the new, never a part."""
+    filesystem, path = locate(location)
+    folder = path.rpartition("/")[0]
+    filesystem.create_dir(folder)
+    draft = f"{folder}/.{uuid.uuid4().hex}"
+    with filesystem.open_output_stream(draft) as file:
+        file.write(content)
+    filesystem.move(draft, path)
+
+
+def read_json(location: str) -> Any:
+    content = read_bytes(location)
+    try:
+        return None if content is None else json.loads(content)
+    except ValueError:
+        raise UserError(f"{location} is damaged: it is not JSON.") from None
+
+
+def write_json(location: str, value: object) -> None:
+    write_bytes(location, json.dumps(value, indent=1, default=str).encode())
+
+
+@dataclass(frozen=True)
+class Model:
+    """A stored model or a baseline, in a form that is small enough to send to tasks."""
+
+    name: str
+    kind: str
+    """`track` or `regional`."""
+    location: str | None = None
+    stamp: str = ""
+    """Tells it from an earlier model in the same place."""
+
+    @classmethod
+    def at(cls, location: str) -> "Model":
+        card = read_json(f"{location}/{CARD}")
+        if not isinstance(card, dict) or "format" not in card:
+            raise UserError(f"{location} is not a model: it has no {CARD}. `searoom models` lists those stored.")
+        if card["format"] != MODEL_FORMAT:
+            raise UserError(f"{location} has model format {card['format']}, and this release reads {MODEL_FORMAT}.")
+        return cls(card["model"], card["kind"], location, card["trained_at"])
+
+    def card(self) -> Card:
+        card: Card = read_json(f"{self.location}/{CARD}")
+        return card
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        from safetensors import SafetensorError
+        from safetensors.numpy import load
+
+        try:
+            return load(read_bytes(f"{self.location}/{ARRAYS}") or b"")
+        except SafetensorError:
+            raise UserError(f"{self.location}/{ARRAYS} is missing or damaged: copy it again, or train anew.") from None
+
+
+class ModelStore:
+    def __init__(self, warehouse_root: str) -> None:
+        self.root = f"{warehouse_root}/models"
+
+    def stored(self) -> list[Model]:
+        """In order of kind and age. The card is written last, so a model that was cut short is not among them."""
+        filesystem, path = locate(self.root)
+        files = filesystem.get_file_info(FileSelector(path, allow_not_found=True, recursive=True))
+        names = sorted(file.path.split("/")[-2] for file in files if file.base_name == CARD)
+        return [Model.at(f"{self.root}/{name}") for name in names]
+
+    def find(self, name_or_path: str) -> Model:
+        """A baseline, a model of this warehouse by its name, or any model by its folder."""
+        for kind, names in BASELINES.items():
+            if name_or_path in names:
+                return Model(name_or_path, kind)
+        here = f"{self.root}/{name_or_path}"
+        return Model.at(here if "/" not in name_or_path and read_bytes(f"{here}/{CARD}") else normalise(name_or_path))
+
+    def current(self) -> dict[str, Model]:
+        """By kind, those that make the forecasts."""
+        return {kind: self.find(name) for kind, name in self._current_names().items()}
+
+    def make_current(self, model: Model) -> None:
+        write_json(f"{self.root}/current.json", self._current_names() | {model.kind: model.name})
+
+    def next_name(self, kind: str, ahead: int = 0) -> str:
+        numbers = [int(model.name.rpartition("-")[2]) for model in self.stored() if model.kind == kind]
+        return f"{kind}-{max(numbers, default=0) + 1 + ahead:04}"
+
+    def add(self, card: Card, arrays: Mapping[str, NDArray[Any]]) -> Model:
+        from safetensors.numpy import save
+
+        location = f"{self.root}/{card['model']}"
+        write_bytes(f"{location}/{ARRAYS}", save(dict(arrays)))
+        write_json(f"{location}/{CARD}", {"format": MODEL_FORMAT} | card)
+        return Model.at(location)
+
+    def _current_names(self) -> dict[str, str]:
+        return read_json(f"{self.root}/current.json") or {}

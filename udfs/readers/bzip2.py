@@ -43,7 +43,7 @@ def _unpack(data: bytes, start: int, stop: int) -> bytes:
 def _blocks(file: Stream, offset: int) -> Iterator[tuple[int, bytes]]:
     """Each block that starts at or after a byte: the byte at which it starts, and its text."""
     file.seek(offset)
-    data, ended = b"", True
+    data, last = b"", None
     while more := file.read(_READ_BYTES):
         data += more
         marks = _marks(data)
@@ -51,11 +51,14 @@ def _blocks(file: Stream, offset: int) -> Iterator[tuple[int, bytes]]:
             if mark == _BLOCK:
                 yield offset + start // 8, _unpack(data, start, stop)
         if marks:
-            data, offset, ended = data[marks[-1][0] // 8 :], offset + marks[-1][0] // 8, marks[-1][1] == _END
+            last = marks[-1]
+            data, offset = data[last[0] // 8 :], offset + last[0] // 8
         if len(data) > _LARGEST_BLOCK_BYTES:
             raise OSError("a bzip2 block has no end")
-    if not ended:
-        raise EOFError("the bzip2 stream has no end")
+    if last:
+        end = -(-(last[0] % 8 + _MARK_BITS + 32) // 8)
+        if last[1] != _END or len(data) < end or data[end:].startswith(b"B"):  # another stream had begun
+            raise EOFError("the bzip2 stream has no end")
 
 
 def lines_between(file: Stream, start: int, stop: int) -> Iterator[bytes]:

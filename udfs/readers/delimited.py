@@ -17,7 +17,7 @@ import pyarrow.csv as arrow_csv
 from searoom.conf.layouts import DANISH_HEADER, MISSING, UNITS, plain
 from searoom.conf.reading import Reading
 from searoom.udfs.readers.columns import candidates, lacking, match_columns, not_ais
-from searoom.udfs.readers.rows import Array, BadFile, Outcome, Recipe, Rows, undecided
+from searoom.udfs.readers.rows import Array, BadFile, NotAis, Outcome, Recipe, Rows, undecided
 from searoom.udfs.readers.streams import Block, lines_of, shown
 from searoom.udfs.readers.times import NAIVE, ZONED
 from searoom.udfs.readers.values import as_text, number
@@ -43,6 +43,8 @@ def headers(head: bytes) -> Iterator[Recipe]:
 
 
 def _find_header(head: bytes, reading: Reading) -> Recipe:
+    if b"\0" in head[:200]:
+        raise NotAis(f"is not text in {reading.encoding}: if it is UTF-16, say so with --set reading.encoding=utf-16")
     tried = []
     for recipe in headers(head):
         missing = lacking(candidates(recipe.header, reading))
@@ -66,7 +68,7 @@ def plan(head: bytes, reading: Reading) -> Recipe:
     recipe, table = sample(head, recipe)
     recipe = match_columns(recipe, lambda place: table[place].combine_chunks(), reading)
     measured = [table[place].combine_chunks() for field, place in recipe.columns.items() if field in UNITS]
-    recipe = replace(recipe, decimal=decimal_mark(measured[:2] or []))
+    recipe = replace(recipe, decimal=decimal_mark(measured))
     return replace(recipe, types={field: _type_of(field, table, recipe) for field in recipe.columns})
 
 
@@ -170,7 +172,7 @@ def _mend(line: bytes, recipe: Recipe) -> tuple[bytes, Outcome]:
     text = line.decode(errors="replace")
     cells = None
     with suppress(csv.Error):
-        cells = next(csv.reader([text], delimiter=separator, strict=True, skipinitialspace=True))
+        cells = next(csv.reader([text], delimiter=separator, strict=True))
     if cells is None or (len(cells) < count and not recipe.ragged):
         cells = [cell.strip('"').replace('""', '"') for cell in text.split(separator)]
     cells = _rejoin_name(cells, recipe)

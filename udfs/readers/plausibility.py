@@ -79,8 +79,10 @@ def objection(evidence: Evidence, recipe: Recipe) -> str | None:
         return "has positions that are not in degrees: give longitude and latitude, or set reading.position_unit"
     ratio, steady, right = _speed_ratio(evidence, "given")
     courses = _agreement(evidence, "course given deg")
-    by_course = courses < 0.3 and _agreement(evidence, "course swapped deg") > 0.6
-    by_speed = np.isnan(courses) and right < 0.4 and _speed_ratio(evidence, "swapped")[2] > 0.8
+    # On some headings, and near some latitudes, a swap changes little: so each way round is weighed against the other.
+    swapped_courses, swapped_right = _agreement(evidence, "course swapped deg"), _speed_ratio(evidence, "swapped")[2]
+    by_course = swapped_courses > max(0.6, courses + 0.3) and not swapped_right < right
+    by_speed = swapped_right > max(0.8, right + 0.3) and not swapped_courses < courses
     if evidence["beyond the pole", 0] > placed / 4 or by_course or by_speed:
         if "point" in recipe.columns:
             return "has latitude and longitude swapped: a point gives its longitude first"

@@ -52,6 +52,8 @@ def distinct(column: pa.Array) -> tuple[pa.Array, pa.Array]:
 
 def floats(column: pa.Array) -> Array:
     """A numeric column, with NaN for null."""
+    if pa.types.is_temporal(column.type) or pa.types.is_nested(column.type):
+        return np.full(len(column), UNREADABLE)
     if not pa.types.is_floating(column.type):
         column = column.cast(pa.float64(), safe=False)
     return np.asarray(column.to_numpy(zero_copy_only=False))

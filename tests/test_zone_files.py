@@ -1,0 +1,187 @@
+"""Zones and the ship register, as users' tools save them."""
+
+import json
+import zipfile
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pyogrio
+import pyproj
+import pytest
+import shapely
+from archives import parquet, save
+from shapely import LineString, Point, Polygon, box
+
+from searoom.conf.errors import UserError
+from searoom.conf.reading import Reading
+from searoom.udfs.readers.register import read_register
+from searoom.udfs.readers.zones import read_zones
+
+HARBOUR, ROADS = box(-74.1, 40.6, -74.0, 40.7), box(-74.0, 40.4, -73.8, 40.5)
+
+
+def geojson(folder, *features):
+    listed = [
+        {"type": "Feature", "properties": about, "geometry": shape and json.loads(shapely.to_geojson(shape))}
+        for shape, about in features
+    ]
+    return str(save(folder / "areas.geojson", "\ufeff" + json.dumps({"type": "FeatureCollection", "features": listed})))
+
+
+def zones(path):
+    rows = read_zones(str(path)).to_pylist()
+    return {
+        row["name"]: (shapely.from_wkb(row["geometry"]), row["role"], shapely.from_wkb(row["gate"])) for row in rows
+    }
+
+
+def write(path, crs, names, shapes, **options):
+    project = pyproj.Transformer.from_crs("EPSG:4326", crs, always_xy=True).transform
+    shapes = shapely.transform(shapely.segmentize(shapes, 0.002), project, interleaved=False)
+    table = pa.table({"NAME": names, "geometry": shapely.to_wkb(shapes)})
+    if path.suffix == ".parquet":
+        column = {"encoding": "WKB", "geometry_types": [], "crs": pyproj.CRS(crs).to_json_dict()}
+        geo = {"version": "1.1.0", "primary_column": "geometry", "columns": {"geometry": column}}
+        pq.write_table(table.replace_schema_metadata({"geo": json.dumps(geo)}), path)
+    else:
+        pyogrio.write_arrow(
+            table, path, geometry_name="geometry", geometry_type=shapes[0].geom_type, crs=crs, **options
+        )
+
+
+@pytest.mark.parametrize("crs", ["EPSG:4326", "EPSG:32618", "EPSG:2263"])
+@pytest.mark.parametrize("suffix", ["geojson", "gpkg", "shp", "zip", "parquet"])
+def test_every_format_and_projection_gives_the_same_zones(tmp_path, suffix, crs):
+    write(tmp_path / f"areas.{'shp' if suffix == 'zip' else suffix}", crs, ["Røads", "Harbour"], [ROADS, HARBOUR])
+    if suffix == "zip":
+        parts = list(tmp_path.iterdir())
+        with zipfile.ZipFile(tmp_path / "areas.zip", "w") as archive:
+            for part in parts:
+                archive.write(part, f"export/{part.name}")
+    found = zones(tmp_path / f"areas.{suffix}")
+    assert list(found) == ["Harbour", "Røads"]
+    assert shapely.hausdorff_distance([each[0] for each in found.values()], [HARBOUR, ROADS]).max() < 2e-5
+
+
+def test_gates_may_have_a_layer_of_their_own(tmp_path):
+    gate = LineString([(-74.1, 40.6), (-74.0, 40.6)])
+    write(tmp_path / "port.gpkg", "EPSG:4326", ["Harbour"], [HARBOUR], layer="areas")
+    write(tmp_path / "port.gpkg", "EPSG:4326", ["Harbour"], [gate], layer="gates")
+    assert zones(tmp_path / "port.gpkg")["Harbour"][2].equals(gate)
+
+
+def test_roles_lanes_and_features_of_one_name(tmp_path):
+    lane = box(-74.06, 40.55, -74.04, 40.65)
+    found = zones(
+        geojson(
+            tmp_path,
+            (HARBOUR, {"name": "Port"}),
+            (ROADS, {"name": " Port "}),
+            (lane, {"name": "Channel", "role": "Lane", "zone": "Port"}),
+            (ROADS, {"Area_Name": "Roads", "role": "Anchorage"}),
+            (HARBOUR, {"role": "berth"}),
+        )
+    )
+    assert {name: role for name, (_, role, _) in found.items()} == {
+        "Port": None,
+        "Roads": "anchorage",
+        "areas 5": "berth",
+    }
+    assert found["Port"][0].equals(HARBOUR | ROADS) and found["Port"][2].equals(lane)
+
+
+@pytest.mark.parametrize("east", [-179, 181])
+def test_a_zone_across_the_antimeridian_is_split(tmp_path, east):
+    hole = [(179.8, 0.2), (east - 0.8, 0.2), (east - 0.8, 0.4), (179.8, 0.4)]
+    strait = Polygon([(179, 0), (east, 0), (east, 1), (179, 1)], [hole])
+    ((shape, _, _),) = zones(geojson(tmp_path, (strait, {}))).values()
+    assert shape.area == pytest.approx(2 - 0.08) and shape.bounds == (-180, 0, 180, 1)
+    places = [(179.5, 0.5), (-179.5, 0.5), (0, 0.5), (-179.9, 0.3)]
+    assert [shape.contains(Point(place)) for place in places] == [True, True, False, False]
+
+
+def test_zones_round_a_pole_and_round_the_world(tmp_path):
+    arctic = Polygon([(0, 80), (120, 80), (-120, 80)])
+    found = zones(geojson(tmp_path, (arctic, {"name": "Arctic"}), (box(-180, -60, 180, 60), {"name": "World"})))
+    assert found["Arctic"][0].equals(box(-180, 80, 180, 90)) and found["World"][0].equals(box(-180, -60, 180, 60))
+
+
+@pytest.mark.parametrize(
+    ("features", "message"),
+    [
+        (
+            [(Polygon([(0, 0), (1, 1), (1, 0), (0, 1)]), {"name": "Bow"})],
+            r"feature 1, 'Bow', crosses itself.*0\.5 0\.5",
+        ),
+        ([(Polygon([(0, 0), (1, 1), (2, 2)]), {})], "has no area"),
+        ([(HARBOUR, {}), (None, {"name": "Void"})], "feature 2, 'Void', has no polygon"),
+        ([(Point(1, 1), {})], "has no polygon"),
+        ([(box(583000, 4507000, 584000, 4508000), {})], "not in longitude and latitude"),
+        ([(box(33, -120, 34, -119), {})], "not in longitude and latitude"),
+        ([(HARBOUR, {"name": "862a10777ffffff"})], "H3 cell"),
+        ([(HARBOUR, {"role": "birth"})], "role 'birth'"),
+        ([(HARBOUR, {"name": "A", "role": "berth"}), (ROADS, {"name": "A"})], "another role"),
+        ([(HARBOUR, {"name": "A"}), (HARBOUR.exterior, {"name": "B"})], "for 'B', which is no zone"),
+        ([], "no polygons"),
+    ],
+)
+def test_a_broken_zone_is_one_sentence(tmp_path, features, message):
+    with pytest.raises(UserError, match=rf"^The zone file \S+areas\.geojson [^\n]*{message}[^\n]*\.$"):
+        read_zones(geojson(tmp_path, *features))
+
+
+@pytest.mark.parametrize("name", ["a.geojson", "a.gpkg", "a.shp", "a.parquet", "a.zip"])
+@pytest.mark.parametrize("content", [b"", b'{"type": "FeatureCollection", "features": [{"ty'])
+def test_a_file_that_is_no_zones(tmp_path, capfd, name, content):
+    with pytest.raises(UserError, match="does not exist"):
+        read_zones(str(tmp_path / name))
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(UserError, match=r"^[^\n]+cannot be read as[^\n]+$"):
+        read_zones(str(tmp_path / name))
+    assert capfd.readouterr().err == ""
+
+
+SHIPS = [
+    {"mmsi": 219000003, "name": "KAREN HØJ", "ship_type": 52, "length_m": 30.5, "width_m": None},
+    {"mmsi": 366000001, "name": "ALFA", "ship_type": 70, "length_m": 152.0, "width_m": 20.0},
+]
+
+
+def register(folder, content, **settings):
+    return read_register(str(save(folder / "ships.csv", content)), Reading(**settings)).to_pylist()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "mmsi,name,type,length,width\n366000001,ALFA,70,152,20\n219000003,KAREN HØJ,Tug,30.5,0\n",
+        "\ufeffOur fleet;;;;\r\n;;;;\r\nVessel Name;MMSI;Ship type;LOA (m);Beam\r\nALFA;366000001,0;Cargo;152;\r\n"
+        "BARGE 7;;;60;\r\nKAREN HØJ;219000003;52;30,5;\r\nALFA;366000001;;;20\r\n;;;;\r\n",
+        parquet(pa.Table.from_pylist(SHIPS)),
+    ],
+    ids=["plain", "spreadsheet", "parquet"],
+)
+def test_a_register(tmp_path, content):
+    assert register(tmp_path, content) == SHIPS
+
+
+def test_a_register_in_feet_or_another_encoding(tmp_path):
+    (ship,) = register(tmp_path, "MMSI,Name,Length (ft)\n1,HØJ,100\n".encode("cp1252"), encoding="cp1252")
+    assert (ship["name"], ship["length_m"]) == ("HØJ", pytest.approx(30.48))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("imo,name\n9000001,ALFA\n", "needs a column for the MMSI"),
+        ("mmsi,name\n", "no rows"),
+        ("mmsi,name\n3.66E+08,ALFA\n", r"'3\.66E\+08' under 'mmsi'"),
+        ("mmsi,length\n366000001,long\n", "'long' under 'length'"),
+        ("mmsi,length\n366000001,30,5\n", "wrong number of fields"),
+        ("mmsi,length\n366000001,30\n366000001,300\n", "two values of length_m"),
+        ("mmsi,name\n1,HØJ\n".encode("cp1252"), r"reading\.encoding"),
+    ],
+)
+def test_a_broken_register_is_one_sentence(tmp_path, content, message):
+    with pytest.raises(UserError, match=rf"^The register \S+ [^\n]*{message}"):
+        register(tmp_path, content)

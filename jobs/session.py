@@ -3,12 +3,16 @@
 import os
 import shutil
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import pyspark
 from pyspark import SparkConf, SparkContext
+from pyspark.errors import PySparkRuntimeError
+from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
 
 from searoom.conf.engine import Spark
@@ -18,6 +22,7 @@ SEDONA = "org.apache.sedona:sedona-spark-shaded-4.1_2.13:1.9.1"
 
 _DEFAULTS = {
     "spark.app.name": "searoom",
+    "spark.log.level": "ERROR",
     "spark.ui.showConsoleProgress": "false",
     # A shuffled row is a block of floats, which compresses too little to repay the time.
     "spark.shuffle.compress": "false",
@@ -30,10 +35,15 @@ _ONE_MACHINE = {
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.driver.memory": "2g",
+    "spark.python.daemon.module": "searoom.jobs.worker_daemon",
+    "spark.python.unix.domain.socket.enabled": "true",
+    "spark.buffer.size": str(2**20),
+    # Keep freed memory for the next task: asking the system for it again takes a tenth of the time.
+    "spark.executorEnv.MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "spark.executorEnv.MALLOC_TRIM_THRESHOLD_": str(2**29),
 }
 # This JVM only schedules and passes bytes along, so its optimising compiler would take more time than it saves.
 _LIGHT_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData"
-_QUIET_JVM = f"-Dlog4j2.configurationFile={(Path(__file__).parent / 'log4j2.properties').as_uri()}"
 
 
 @contextmanager
@@ -72,12 +82,29 @@ def _start(settings: Spark, sedona: bool) -> SparkContext:
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     os.environ.setdefault("SPARK_HOME", str(Path(pyspark.__file__).parent))
     os.environ.setdefault("SPARK_SCALA_VERSION", "2.13")
-    values = _DEFAULTS | {"spark.master": settings.master, "spark.driver.extraJavaOptions": _QUIET_JVM}
+    values = _DEFAULTS | {"spark.master": settings.master}
     if settings.master.startswith("local"):
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
         values |= _ONE_MACHINE
         if not sedona:
-            values["spark.driver.extraJavaOptions"] += f" {_LIGHT_JVM}"
+            values["spark.driver.extraJavaOptions"] = _LIGHT_JVM
     if sedona:
         values |= {"spark.jars": settings.sedona_jar} if settings.sedona_jar else {"spark.jars.packages": SEDONA}
-    return SparkContext(conf=SparkConf().setAll(list((values | settings.conf).items())))
+    conf = SparkConf().setAll(list((values | settings.conf).items()))
+    return SparkContext(conf=conf, gateway=SparkContext._gateway or _launch(conf))
+
+
+def _launch(conf: SparkConf) -> Any:
+    """Start the JVM with its output out of sight. A failed job reaches Python as an exception with its cause."""
+    with tempfile.TemporaryFile("w+", errors="replace") as log:
+        try:
+            return launch_gateway(conf, {} if os.environ.get("SEAROOM_DEBUG") else {"stdout": log, "stderr": log})
+        except PySparkRuntimeError:
+            log.seek(0)
+            said = log.read()
+    if "unresolved dependency" in said:
+        raise UserError(
+            f"Zones need Sedona's jar, {SEDONA}, which could not be fetched: set spark.sedona_jar to a copy."
+        )
+    causes = [line.strip() for line in said.splitlines() if line.strip() and not line.startswith(("\t", "WARNING"))]
+    raise OSError(f"Spark needs Java 17 or 21, and did not start: {causes[-1] if causes else 'no message'}")

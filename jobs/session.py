@@ -39,8 +39,9 @@ _ONE_MACHINE = {
     "spark.python.unix.domain.socket.enabled": "true",
     "spark.buffer.size": str(2**20),
     # Keep freed memory for the next task: asking the system for it again takes a tenth of the time.
-    "spark.executorEnv.MALLOC_MMAP_THRESHOLD_": str(2**25),
-    "spark.executorEnv.MALLOC_TRIM_THRESHOLD_": str(2**29),
+    "spark.executorEnv.ARROW_DEFAULT_MEMORY_POOL": "system",
+    "spark.executorEnv.MALLOC_MMAP_MAX_": "0",
+    "spark.executorEnv.MALLOC_TRIM_THRESHOLD_": str(2**30),
 }
 # This JVM only schedules and passes bytes along, so its optimising compiler would take more time than it saves.
 _LIGHT_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData"

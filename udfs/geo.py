@@ -24,9 +24,7 @@ def degree_m(lat: float) -> tuple[float, float]:
 @formula
 def wrap(degrees: float) -> float:
     """The same angle from -180 to 180, for one that is less than a turn outside."""
-    if degrees > 180:
-        return degrees - 360
-    return degrees + 360 if degrees < -180 else degrees
+    return degrees - 360.0 * (degrees > 180) + 360.0 * (degrees < -180)
 
 
 @formula

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from searoom.udfs.compiled import Array, Record, formula, kernel
-from searoom.udfs.geo import SHORTEST_DEGREE_M, degree_m
+from searoom.udfs.geo import SHORTEST_DEGREE_M, degree_m, state_offset
 
 BAND_KEYS = 1024.0
 """A key is a band's number times this, plus a longitude."""
@@ -43,11 +43,14 @@ def under_way_index(states: Array, present: Array, band_m: float) -> Index:
 
 
 @formula
-def _scan(keys: Array, low: float, high: float, found: Array, count: int) -> int:
-    start, end = 0, len(keys)
-    while start < end:
-        middle = (start + end) >> 1
-        start, end = (middle + 1, end) if keys[middle] < low else (start, middle)
+def _scan(keys: Array, start: int, low: float, high: float, found: Array, count: int) -> int:
+    size = len(keys) - start
+    if size > 0 and keys[start] < low:
+        while size > 1:  # a binary search with no branch to mispredict
+            half = size >> 1
+            start += half * (keys[start + half] < low)
+            size -= half
+        start += 1
     while start < len(keys) and keys[start] <= high:
         found[count] = start
         count, start = count + 1, start + 1
@@ -55,20 +58,32 @@ def _scan(keys: Array, low: float, high: float, found: Array, count: int) -> int
 
 
 @formula
-def candidates(keys: Array, band_deg: float, centre: Record, radius_m: float, found: Array) -> int:
-    """Put in `found` each place in an index that may be within the radius, once. Returns how many there are."""
-    reach_deg = radius_m / SHORTEST_DEGREE_M
-    east_m, _ = degree_m(min(90.0, abs(centre.lat) + reach_deg))
+def candidates(index: Index, lat: float, lon: float, radius_m: float, first: int, found: Array) -> int:
+    """Put in `found` each place in the index, from `first` on, that may be within the radius. Returns how many."""
+    keys, reach_deg = index.keys, radius_m / SHORTEST_DEGREE_M
+    east_m, _ = degree_m(min(90.0, abs(lat) + reach_deg))
     half_deg = 1.001 * radius_m / max(east_m, 1e-9)
-    west, east = (centre.lon - half_deg, centre.lon + half_deg) if half_deg < 179 else (-180.0, 180.0)
+    west, east = (lon - half_deg, lon + half_deg) if half_deg < 179 else (-180.0, 180.0)
     count = 0
     for band in range(
-        math.floor((centre.lat - reach_deg) / band_deg), math.floor((centre.lat + reach_deg) / band_deg) + 1
+        math.floor((lat - reach_deg) / index.band_deg), math.floor((lat + reach_deg) / index.band_deg) + 1
     ):
         base = band * BAND_KEYS
-        count = _scan(keys, base + west, base + east, found, count)
+        count = _scan(keys, first, base + west, base + east, found, count)
         if west < -180:
-            count = _scan(keys, base + west + 360, base + 180, found, count)
+            count = _scan(keys, first, base + west + 360, base + 180, found, count)
         elif east > 180:
-            count = _scan(keys, base - 180, base + east - 360, found, count)
+            count = _scan(keys, first, base - 180, base + east - 360, found, count)
     return count
+
+
+@formula
+def keep_within(index: Index, centre: Record, radius_m: float, found: Array, count: int) -> int:
+    """Of these candidates keep those within the radius of a state, in a loop without branches."""
+    kept = 0
+    for n in range(count):
+        place = found[n]
+        east, north = state_offset(centre, index.states[place])
+        found[kept] = place
+        kept += east * east + north * north <= radius_m * radius_m
+    return kept

@@ -8,7 +8,7 @@ from searoom.conf.risk_tables import PERIOD_S
 from searoom.udfs.clusters import NOISE, dbscan, regional_risk, shapley_value
 from searoom.udfs.compiled import Array, Record, formula, kernel
 from searoom.udfs.geo import NM, norm, state_offset
-from searoom.udfs.nearby import Index, candidates, under_way_index
+from searoom.udfs.nearby import Index, candidates, keep_within, under_way_index
 from searoom.udfs.risk import risk_terms
 from searoom.udfs.routine import is_berthing, is_working, may_be_routine
 from searoom.udfs.states import Scene
@@ -45,14 +45,16 @@ def _add_pairs(
     count, peak = 0, 0.0
     for i in own:
         a = near[i]
-        for n in range(candidates(index.keys, index.band_deg, a, rules.range_m, found)):
+        others = 0
+        for n in range(candidates(index, a.lat, a.lon, rules.range_m, 0, found)):
+            j = found[others] = found[n]
+            others += (inside[j] & (j > i)) | (~inside[j] & (rules.across_borders > 0))
+        for n in range(keep_within(index, a, rules.range_m, found, others)):
             j = found[n]
-            if (j <= i) if inside[j] else not rules.across_borders:
-                continue
             b = near[j]
             east, north = state_offset(a, b)
             range_m = norm(east, north)
-            if range_m > rules.range_m or ships[a.ship].mmsi == ships[b.ship].mmsi:
+            if ships[a.ship].mmsi == ships[b.ship].mmsi:
                 continue
             if (
                 rules.leave_out_routine

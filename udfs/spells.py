@@ -5,8 +5,9 @@ import numpy as np
 from searoom.conf.risk_tables import PERIOD_S
 from searoom.udfs.compiled import Array, Record, formula, kernel
 from searoom.udfs.domains import approach_factor, semi_axes
-from searoom.udfs.geo import KNOT, state_offset
-from searoom.udfs.nearby import build_index, candidates, under_way_index
+from searoom.udfs.geo import KNOT, moved, state_offset
+from searoom.udfs.grouping import group_rows
+from searoom.udfs.nearby import Index, build_index, candidates, under_way_index
 from searoom.udfs.records import SPELL
 from searoom.udfs.states import Scene, state_at
 
@@ -15,21 +16,39 @@ PIECE_S = 2400
 
 
 @formula
+def _largest_domain_m(length: float, rules: Record) -> float:
+    return float(max(rules.domain_ahead_lengths, rules.domain_abeam_lengths, rules.stopped_domain_hulls) * length)
+
+
+@formula
+def _keep_passing(index: Index, own: Record, tick: int, found: Array, count: int, rules: Record) -> int:
+    """Of these candidates keep the few that may threaten: in range, there at the tick, and not passing well clear."""
+    kept, warning_s, range2 = 0, rules.warning_s, rules.range_m**2
+    per_length, per_stopped_length = _largest_domain_m(1.0, rules), rules.stopped_domain_hulls / 2
+    for n in range(count):
+        place = found[n]
+        other = index.states[place]
+        east, north = state_offset(own, other)
+        ve, vn = float(other.ve) - own.ve, float(other.vn) - own.vn
+        t = min(warning_s, max(0.0, -(east * ve + north * vn) / (ve * ve + vn * vn + 1e-18)))
+        reach = max(per_length * own.length, (per_length if other.under_way else per_stopped_length) * other.length)
+        found[kept] = place
+        kept += (
+            ((east + ve * t) ** 2 + (north + vn * t) ** 2 <= 1.001 * reach * reach)
+            & (east * east + north * north <= range2)
+            & (other.tick <= tick)
+            & (tick < other.tick + other.ticks)
+        )
+    return kept
+
+
+@formula
 def threatens(a: Record, b: Record, ship_a: Record, ship_b: Record, rules: Record) -> bool:
     """Whether, at these states, either domain is violated or will be within the warning time."""
     east, north = state_offset(a, b)
+    if east * east + north * north > rules.range_m**2 or not (a.under_way or b.under_way) or ship_a.mmsi == ship_b.mmsi:
+        return False
     ve, vn = float(b.ve) - a.ve, float(b.vn) - a.vn
-    # Most pairs leave here: their line of relative motion passes outside the larger domain.
-    reach = max(rules.domain_ahead_lengths, rules.domain_abeam_lengths, rules.stopped_domain_hulls) * max(
-        a.length, b.length
-    )
-    range2 = east * east + north * north
-    if range2 > reach * reach and (
-        east * ve + north * vn >= 0 or (east * vn - north * ve) ** 2 > reach * reach * (ve * ve + vn * vn)
-    ):
-        return False
-    if range2 > rules.range_m**2 or not (a.under_way or b.under_way) or ship_a.mmsi == ship_b.mmsi:
-        return False
     return (
         approach_factor(a, semi_axes(a, ship_a, rules), east, north, ve, vn, rules.warning_s) < 1
         or approach_factor(b, semi_axes(b, ship_b, rules), east, north, ve, vn, rules.warning_s) < 1
@@ -64,49 +83,73 @@ def _spell_from(scene: Scene, a: int, b: int, tick: int, first_tick: int, end_ti
 
 
 @kernel
-def _stopped_rows(states: Array, period: int) -> tuple[Array, Array]:
-    """The stopped states in order of their periods, and those periods."""
-    rows = np.flatnonzero(~states["under_way"])
-    periods = states["tick"][rows] // period
-    order = np.argsort(periods, kind="mergesort")
-    return rows[order], periods[order]
+def _stopped_by_period(states: Array, first_tick: int, end_tick: int, period: int) -> tuple[Array, Array]:
+    """The stopped states of each period from that of `first_tick` on. All other states come last."""
+    periods = (end_tick - 1) // period - first_tick // period + 1
+    codes = np.full(len(states), periods)
+    for row, state in enumerate(states):
+        code = state.tick // period - first_tick // period
+        if not state.under_way and 0 <= code < periods:
+            codes[row] = code
+    return group_rows(codes, periods + 1)
+
+
+@formula
+def _note_spells(
+    scene: Scene,
+    index: Index,
+    own: Record,
+    found: Array,
+    count: int,
+    span: tuple[int, int],
+    spells: Array,
+    rules: Record,
+) -> int:
+    """Put in `spells` those that begin now between `own` and the candidates. Returns how many."""
+    ships, new = scene.ships, 0
+    for n in range(_keep_passing(index, own, own.tick, found, count, rules)):
+        other = index.states[found[n]]
+        if threatens(own, other, ships[own.ship], ships[other.ship], rules):
+            a, b = min(own.ship, other.ship), max(own.ship, other.ship)
+            last = _spell_from(scene, a, b, own.tick, span[0], span[1], rules)
+            if last >= 0:
+                spells[new].a, spells[new].b, spells[new].first, spells[new].last = a, b, own.tick, last
+                new += 1
+    return new
 
 
 @kernel
 def find_spells(scene: Scene, first_tick: int, end_tick: int, rules: Record) -> Array:
     """The SPELL records of these ticks. In each, `a` is the lower of the two ships."""
-    states, ships = scene.states, scene.ships
+    states, ships, span = scene.states, len(scene.ships), (first_tick, end_tick)
     period = int(PERIOD_S // rules.tick_s)
-    stopped_rows, stopped_periods = _stopped_rows(states, period)
+    stopped_rows, starts = _stopped_by_period(states, first_tick, end_tick, period)
     stopped = build_index(states, stopped_rows[:0], rules.range_m)
-    found, longest_stopped = np.empty(len(ships) * period, np.int64), 0.0
-    spells, count = np.empty(2 * len(ships), SPELL), 0
+    found, stopped_domain_m = np.empty(ships * period, np.int64), 0.0
+    spells, new, count = np.empty(ships, SPELL), np.empty(ships, SPELL), 0
     for tick in range(first_tick, end_tick):
         if tick == first_tick or tick % period == 0:
-            low, high = np.searchsorted(stopped_periods, np.array([tick // period, tick // period + 1]))
-            stopped = build_index(states, stopped_rows[low:high], rules.range_m / 2)
-            longest_stopped = stopped.states["length"].max() if high > low else 0.0
+            now = tick // period - first_tick // period
+            low, high = starts[now], starts[now + 1]
+            stopped = build_index(states, stopped_rows[low:high], rules.range_m / 3)
+            stopped_domain_m = rules.stopped_domain_hulls * stopped.states["length"].max() / 2 if high > low else 0.0
         moving = under_way_index(states, scene.at[tick - scene.first_tick], rules.range_m)
-        for own in moving.states:
-            domain_m = max(*semi_axes(own, ships[own.ship], rules), rules.stopped_domain_hulls * longest_stopped / 2)
-            to_stopped_m = min(rules.range_m, own.sog * KNOT * rules.warning_s + domain_m)
-            if count + len(ships) > len(spells):
+        for place, own in enumerate(moving.states):
+            near = candidates(moving, own.lat, own.lon, rules.range_m, place + 1, found)
+            begun = _note_spells(scene, moving, own, found, near, span, new, rules)
+            # A stopped ship can threaten only near the path ahead, so the search is around that path's middle.
+            half_s = min(rules.warning_s, rules.range_m / (own.sog * KNOT)) / 2
+            lat, lon = moved(own.lat, own.lon, own.ve * half_s, own.vn * half_s)
+            radius_m = 1.02 * (own.sog * KNOT * half_s + max(_largest_domain_m(own.length, rules), stopped_domain_m))
+            near = candidates(stopped, lat, lon, radius_m, 0, found)
+            begun += _note_spells(scene, stopped, own, found, near, span, new[begun:], rules)
+            if not begun:
+                continue
+            crowd = candidates(moving, own.lat, own.lon, rules.range_m, 0, found)
+            if count + begun > len(spells):
                 spells = np.concatenate((spells, np.empty(len(spells), SPELL)))
-            first_new, crowd = count, 0
-            for index, radius_m in ((moving, rules.range_m), (stopped, to_stopped_m)):
-                others = index.states
-                for n in range(candidates(index.keys, index.band_deg, own, radius_m, found)):
-                    other = others[found[n]]
-                    crowd += other.under_way
-                    if other.ship <= own.ship if other.under_way else not other.tick <= tick < other.tick + other.ticks:
-                        continue
-                    if not threatens(own, other, ships[own.ship], ships[other.ship], rules):
-                        continue
-                    a, b = min(own.ship, other.ship), max(own.ship, other.ship)
-                    last = _spell_from(scene, a, b, tick, first_tick, end_tick, rules)
-                    if last >= 0:
-                        spells[count].a, spells[count].b, spells[count].first, spells[count].last = a, b, tick, last
-                        count += 1
-            for n in range(first_new, count):
-                spells[n].crowd = crowd
+            for n in range(begun):
+                new[n].crowd = crowd
+                spells[count + n] = new[n]
+            count += begun
     return spells[:count]

@@ -11,6 +11,7 @@ from searoom.conf.settings import Settings
 from searoom.udfs.cleaning import KEPT, SPIKE, clean_mmsi
 from searoom.udfs.columns import floats, nullable, seconds, timestamps
 from searoom.udfs.compiled import Array, Record, formula, kernel
+from searoom.udfs.grouping import group_rows
 from searoom.udfs.jamming import jumps_of
 from searoom.udfs.particulars import commonest, describe_ships, reported_values
 from searoom.udfs.records import FIX, JUMP, SPOT
@@ -31,20 +32,6 @@ class Tracks:
     outcomes: Array
     """For each report, an index into `cleaning.OUTCOMES`."""
     jumps: Array
-
-
-@kernel
-def _group(codes: Array, groups: int) -> tuple[Array, Array]:
-    """A counting sort: the rows in order of their codes, and where each code starts."""
-    starts = np.zeros(groups + 1, np.int64)
-    for code in codes:
-        starts[code + 1] += 1
-    starts = np.cumsum(starts)
-    rows, cursor = np.empty(len(codes), np.int64), starts.copy()
-    for row, code in enumerate(codes):
-        rows[cursor[code]] = row
-        cursor[code] += 1
-    return rows, starts
 
 
 @kernel
@@ -130,7 +117,7 @@ def clean(reports: pa.Table, settings: Settings, register: pa.Table, spots: Arra
     rules = rules_of(settings)
     encoded = pc.dictionary_encode(reports["mmsi"].combine_chunks())
     mmsis, ranks = np.unique(encoded.dictionary.to_numpy(), return_inverse=True)
-    rows, starts = _group(ranks[encoded.indices.to_numpy()], len(mmsis))
+    rows, starts = group_rows(ranks[encoded.indices.to_numpy()], len(mmsis))
     fixes, fix_rows, owners, spikes, outcomes, jumps = _clean_all(
         mmsis,
         rows,

@@ -9,8 +9,7 @@ from itertools import islice
 from searoom.conf.errors import UserError
 from searoom.conf.reading import Reading
 from searoom.conf.settings import Settings
-from searoom.jobs.sources import Source
-from searoom.jobs.storage import locate
+from searoom.jobs.sources import Source, locate_input
 from searoom.udfs.readers import bzip2, formats, parquet, streams
 from searoom.udfs.readers.rows import BadFile, NotAis, Recipe, Rows
 from searoom.udfs.readers.streams import Block, Stream
@@ -52,7 +51,7 @@ def sentence(source: Source, fault: BadFile | str) -> str:
 @contextmanager
 def _opened(source: Source) -> Iterator[tuple[Stream, Stream]]:
     """The file, and the source's bytes within it."""
-    filesystem, path = locate(source.location)
+    filesystem, path = locate_input(source.location)
     with ExitStack() as stack:
         with streams.naming_damage():
             file = stack.enter_context(filesystem.open_input_file(path))

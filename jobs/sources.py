@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
-from pyarrow.fs import FileInfo, FileSelector, FileSystem, FileType
+from pyarrow.fs import FileInfo, FileSelector, FileSystem, FileType, LocalFileSystem
 
 from searoom.conf.errors import UserError
-from searoom.jobs.storage import locate, normalise
+from searoom.jobs.storage import normalise
+from searoom.udfs.readers.side_files import in_store
 
 MEMBER_MARK = "!/"
 _WAREHOUSE_MARKER = "searoom.json"
@@ -53,6 +54,10 @@ class Found:
     """The URIs of files that, by their names, are not data."""
 
 
+def locate_input(location: str) -> tuple[FileSystem, str]:
+    return in_store(location) if "://" in location else (LocalFileSystem(), location)
+
+
 def find_sources(inputs: Sequence[str]) -> Found:
     sources: dict[str, Source] = {}
     skipped: set[str] = set()
@@ -74,14 +79,13 @@ def _sources_of(given: str) -> Iterator[Source]:
     archive, mark, member = given.partition(f".zip{MEMBER_MARK}")
     location = normalise(f"{archive}.zip" if mark else given)
     wild = _WILD.search(location)
-    top = location[: location.rfind("/", 0, wild.start())] or "/" if wild else location
-    filesystem, top_path = locate(top)
-    path = top_path + location[len(top) :]
+    filesystem, path = locate_input(location)
+    scheme = location.removesuffix(path)
     info = filesystem.get_file_info(path)
     if info.type != FileType.NotFound:
         matches = [info]
-    elif wild:
-        matches = list(_glob(filesystem, top_path, location[len(top) :].strip("/").split("/")))
+    elif wild and (slash := path.rfind("/", 0, wild.start() - len(scheme))) >= 0:
+        matches = list(_glob(filesystem, path[:slash] or "/", path[slash + 1 :].split("/")))
     else:
         matches = []
     if not matches:
@@ -89,7 +93,7 @@ def _sources_of(given: str) -> Iterator[Source]:
     for match in matches:
         for file in [match] if match.type == FileType.File else _files_under(filesystem, match.path):
             # One spelling for a file, by whichever link it was reached, or its rows would be stored twice.
-            place = normalise(top + file.path[len(top_path) :])
+            place = scheme + file.path if scheme else normalise(file.path)
             yield from _members(filesystem, file, place, named=file is info, member=member)
 
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from datetime import timedelta
-from types import SimpleNamespace
 
 import pytest
 from archives import LAYOUTS, save, traffic
@@ -26,8 +25,9 @@ REAL_ROWS = {
 def test_the_same_traffic_in_each_layout_gives_the_same_encounters(spark, tmp_path):
     """Each layout has its own hour, so that one run does for all. The register has what some layouts lack."""
     for hour, (name, write) in enumerate(LAYOUTS.items()):
-        later = {"hours": hour - 10}
-        fixes = [SimpleNamespace(**vars(f) | {"time": f.time + timedelta(**later), "mmsi": f.mmsi + 10 * hour}) for f in traffic()]  # fmt: skip
+        fixes = traffic()
+        for each in fixes:
+            each.time, each.mmsi = each.time + timedelta(hours=hour - 10), each.mmsi + 10 * hour
         save(tmp_path / "in" / f"{name}.dat", write(fixes))
     ships = [f"{f.mmsi + 10 * hour},{f.name},70,100,20" for hour in range(len(LAYOUTS)) for f in traffic()[:3]]
     register = save(tmp_path / "ships.csv", "\n".join(["mmsi,name,type,length,width", *ships]))

@@ -128,6 +128,10 @@ def test_day_and_month_are_never_guessed():
     assert read(rows, "reading.day_first=false").column("time") == [datetime(2024, 1, 2, 10, tzinfo=UTC)]
 
 
+def test_the_first_of_january_needs_no_setting():
+    assert read(timed("01/01/2024 10:00:00")).column("time") == [datetime(2024, 1, 1, 10, tzinfo=UTC)]
+
+
 def test_a_date_far_down_the_file_decides_the_order():
     loaded = read(timed(*["02/01/2024 10:00:00"] * 9000, "02/13/2024 10:00:00"))
     assert {each.isoformat() for each in loaded.column("day")} == {"2024-02-01", "2024-02-13"}
@@ -160,6 +164,9 @@ def test_times_that_cannot_be_trusted_are_refused(times, message):
         ("Sat Jun 15 12:00:00 2024", "reading.time_format=%a %b %d %H:%M:%S %Y"),
         ("2024-06-15 14:00:00", "reading.time_zone=Europe/Paris"),
         ("2024-06-15 07:00:00", "reading.time_zone=-05:00"),
+        ('"1,718,452,800"', "reading.time_zone=UTC"),
+        ("1 718 452 800", "reading.time_zone=UTC"),
+        ('"45458,5"', "reading.time_zone=UTC"),
         ("2024-06-15 12:00:00Z", "reading.time_zone=Europe/Paris"),
         *((f"1718452800{zeros}", "reading.time_zone=Europe/Paris") for zeros in ("", ".0", "000", "000000", "0" * 9)),
     ],

@@ -89,7 +89,13 @@ COLUMNS = [
 ] + [pa.array([0, 2**62], pa.timestamp("s")), pa.array([1, 2], pa.date32()), pa.array([{"x": 1, "y": "a"}, None])]
 
 
-@given(st.dictionaries(st.sampled_from(["mmsi", "time", "lat", "lon", "sog", "name", "status", "type", "geometry"]), st.sampled_from(COLUMNS), max_size=2))  # fmt: skip
+@given(
+    st.dictionaries(
+        st.sampled_from(["mmsi", "time", "lat", "lon", "sog", "name", "status", "type", "geometry"]),
+        st.sampled_from(COLUMNS),
+        max_size=2,
+    )
+)
 def test_parquet_columns_of_any_type(odd):
     usual = {"mmsi": [366000001] * 2, "time": [1718452800, 1718452801]}
     place = {} if "geometry" in odd else {"lat": [1.0] * 2, "lon": [2.0] * 2}

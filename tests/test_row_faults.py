@@ -41,6 +41,7 @@ def one(write=noaa, **values):
         ("length", 399.9, "length_m", 399.9),
         ("mmsi", "366999618.0", "mmsi", 366999618),
         ("name", "ALFA@@@ ", "name", "ALFA"),
+        ("name", "ALFA\u00a0\0TWO", "name", "ALFA TWO"),
         ("name", "Unknown", "name", None),
         ("lon", 179.5, "lon", 179.5),
         ("lon", -180, "lon", -180),
@@ -114,6 +115,10 @@ def test_a_message_type_marks_coarse_positions():
 def test_a_stray_quote_or_comma_costs_no_row(written, name):
     report, refused = one(name=written)
     assert (report["name"], report["length_m"], refused) == (name, 100, {})
+
+
+def test_a_line_break_in_a_name_costs_only_that_row():
+    assert one(name='"ALFA\nTWO"') == (None, {"malformed": 2})
 
 
 def test_two_stray_quotes_do_not_swallow_the_rows_between():

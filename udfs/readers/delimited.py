@@ -43,7 +43,7 @@ def headers(head: bytes) -> Iterator[Recipe]:
 
 
 def _find_header(head: bytes, reading: Reading) -> Recipe:
-    if b"\0" in head[:200]:
+    if head[:200].count(b"\0") > 3:
         raise NotAis(f"is not text in {reading.encoding}: if it is UTF-16, say so with --set reading.encoding=utf-16")
     tried = []
     for recipe in headers(head):
@@ -77,7 +77,8 @@ def sample(head: bytes, recipe: Recipe) -> tuple[Recipe, pa.Table]:
     lines = _rows(head[recipe.preamble_bytes :], recipe)
     if not len(lines):
         raise BadFile("has a header but no rows")
-    short = pc.sum(pc.less(pc.count_substring(lines, recipe.separator), len(recipe.header) - 1)).as_py()
+    separators, quotes = (np.asarray(pc.count_substring(lines, mark)) for mark in (recipe.separator, '"'))
+    short = int(((separators < len(recipe.header) - 1) & (quotes % 2 == 0)).sum())
     ragged = short > max(1, len(lines) // 100) and not pc.any(pc.ends_with(lines, recipe.separator)).as_py()
     recipe = replace(recipe, ragged=ragged)
     return recipe, _parse_lines(lines, recipe, dict.fromkeys(range(len(recipe.header)), pa.binary()))[0]

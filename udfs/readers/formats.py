@@ -8,7 +8,7 @@ import numpy as np
 
 from searoom.conf.reading import Reading
 from searoom.udfs.readers import delimited, json_lines, nmea
-from searoom.udfs.readers.columns import settle_clock, time_of
+from searoom.udfs.readers.clocks import settle_clock, time_of
 from searoom.udfs.readers.rows import BadFile, NotAis, Outcome, Recipe, Rows
 from searoom.udfs.readers.streams import Block, check_lines, lines_of
 from searoom.udfs.readers.times import NO_TIME, times_us

@@ -17,7 +17,7 @@ _plain = lru_cache(4096)(plain)
 
 
 def is_json(head: bytes) -> bool:
-    return re.match(rb'(\xef\xbb\xbf)?[\s\[]*\{\s*"', head) is not None
+    return re.match(rb'(\xef\xbb\xbf)?((#|//|`).*\n)*[\s\[]*\{\s*"', head) is not None
 
 
 def _flat(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

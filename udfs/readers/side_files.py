@@ -4,12 +4,23 @@ import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 from pyarrow.fs import FileSelector, FileSystem, FileType, copy_files
 
 from searoom.conf.errors import UserError
 from searoom.udfs.readers.rows import BadFile
+
+_store = cache(FileSystem.from_uri)
+
+
+def in_store(url: str) -> tuple[FileSystem, str]:
+    """One client for each bucket. The key is taken as written: as part of a URL, a space or a # would break it."""
+    scheme, _, rest = url.partition("://")
+    bucket, slash, key = rest.partition("/")
+    filesystem, root = _store(f"{scheme}://{bucket}")
+    return filesystem, f"{root}{slash}{key}"
 
 
 @contextmanager
@@ -23,7 +34,7 @@ def local_copy(location: str | Path) -> Iterator[Path]:
         return
     if re.match(r"https?://|\w+://[^/@]*:.*@|.*\?\w+=", location):
         raise UserError("Give zones and registers as a path or an s3:// URL, with any credentials in the environment.")
-    filesystem, path = FileSystem.from_uri(location)
+    filesystem, path = in_store(location)
     if filesystem.get_file_info(path).type != FileType.File:
         raise BadFile("does not exist")
     paths = [path]

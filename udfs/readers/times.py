@@ -33,6 +33,7 @@ _SPELLINGS = (
     rf"^{_WEEKDAY}(?P<day>\d\d?)\.?[-/ ]?(?P<month>[a-z]{{3,9}})\.?[-/ ]?(?P<year>\d{{4}}|\d\d){_THEN}",
     rf"^{_WEEKDAY}(?P<month>[a-z]{{3,9}})\.? +(?P<day>\d\d?),? +(?P<year>\d{{4}}){_THEN}",
 )
+_NUMBER = r"^\d[\d., \x{a0}\x{202f}]*$|^\d[.,]\d{9,}e\+?\d+$"  # with fewer digits, 1.7E+09 has lost its seconds
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 
@@ -95,8 +96,8 @@ def _from_text(text: pa.Array, clock: Clock) -> tuple[Array, Array]:
         if found.any():
             times[left[found]], local[left[found]] = _assemble(pc.extract_regex(text.filter(found), spelling), clock)
             left, text = left[~found], text.filter(~found)
-    numeric = np.asarray(pc.match_substring_regex(text, r"^\d[\d.,]*$|^\d[.,]\d{9,}e\+?\d+$").fill_null(False))
-    values = numbers(text.filter(numeric), ",")
+    numeric = np.asarray(pc.match_substring_regex(text, _NUMBER).fill_null(False))
+    values = numbers(pc.replace_substring_regex(text.filter(numeric), r"^(\d+),(\d+)$", r"\1.\2"))
     values[(values > 1.99e13) & (values < 2.1e13)] = np.nan  # it would have been read above, were it a date
     times[left[numeric]], local[left[numeric]] = _from_numbers(values, clock)
     return times, local
@@ -120,7 +121,7 @@ def _assemble(parts: pa.StructArray, clock: Clock) -> tuple[Array, Array]:
     if parts.type.get_field_index("first") < 0:
         day, month = _whole(parts, "day"), _whole(parts, "month")
     elif clock.day_first is None:
-        day = month = np.zeros(len(parts), np.int64)
+        day = month = np.where(reads_both_ways(parts), _whole(parts, "first"), 0)
     else:
         day, month = (_whole(parts, name) for name in ("first", "middle")[:: 1 if clock.day_first else -1])
     months = ((np.where(year < 100, year + 2000, year) - 1970) * 12 + month - 1).astype("datetime64[M]")
@@ -150,6 +151,11 @@ def either_order(column: pa.Array) -> pa.StructArray:
     """The parts of the column's different dates that begin with day and month, in one order or the other."""
     text = as_text(distinct(column)[0]) if is_text(column) else pa.array([], pa.string())
     return pc.extract_regex(pc.ascii_lower(text), _EITHER_ORDER).drop_null()
+
+
+def reads_both_ways(parts: pa.StructArray) -> Array:
+    """Which of those dates, like 01/01/2024, are the same in either order."""
+    return np.asarray(_whole(parts, "first") == _whole(parts, "middle"))
 
 
 def shows_day_first(parts: pa.StructArray) -> bool | None:

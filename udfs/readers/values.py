@@ -137,8 +137,7 @@ def codes(column: pa.Array, words: Mapping[str, int], valid: Mapping[int, int]) 
 def names(column: pa.Array) -> pa.Array:
     """Dictionary-encoded, without AIS's padding."""
     values, places = distinct(column)
-    text = as_text(values) if pa.types.is_string(values.type) or is_text(values) else values.cast(pa.string())
-    text = pc.utf8_trim(pc.replace_substring_regex(text, r"[\x00-\x1f]", " "), "@ ")
+    text = pc.utf8_trim(pc.replace_substring_regex(as_text(values), r"[\p{Cc}\p{Z}]+", " "), "@ ")
     missing = pc.is_in(pc.utf8_lower(text), pa.array(sorted(_MISSING)))
     values, merged = distinct(pc.if_else(missing, None, pc.utf8_slice_codeunits(text, 0, 200)))
     return pa.DictionaryArray.from_arrays(merged.take(places), values, safe=False)

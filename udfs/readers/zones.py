@@ -94,7 +94,9 @@ def _features_of(table: pa.Table, geometry: str, crs: Any) -> Iterator[_Feature]
     for row, wkb in zip(table.select([*wanted, geometry]).to_pylist(), table[geometry].to_pylist(), strict=True):
         values = {plain(key): row[key] for key in wanted if row[key] is not None}
         text = {key: f"{value:.15g}" if isinstance(value, float) else str(value) for key, value in values.items()}
-        yield _Feature({key: " ".join(value.split()) for key, value in text.items()}, wkb, transformer)
+        yield _Feature(
+            {key: re.sub(r"[\s\x00-\x1f]+", " ", value).strip() for key, value in text.items()}, wkb, transformer
+        )
 
 
 def _parts(feature: _Feature) -> list[shapely.Geometry]:

@@ -12,9 +12,9 @@ class Coverage(Section):
     """A day is compared with those up to this many days before and after it."""
     thin_share: float = Field(0.33, ge=0, lt=1)
     """A day is thin if it has under this share of the nearby days' median count of reports."""
-    area_resolution: int = Field(4, ge=0, le=15)
-    """H3 resolution of the areas that are watched. At 4, an area is about 25 nm across."""
     silent_share: float = Field(0.2, ge=0, lt=1)
     """An area is silent while it holds under this share of its usual ships."""
     usual_ships: float = Field(4, gt=0)
     """An area is judged only at times when it usually holds at least this many ships."""
+    missed_ship_hours: float = Field(10, ge=0)
+    """A silence is flagged once it lacks this many ship-hours. A few ships can leave an area together by chance."""

@@ -90,7 +90,7 @@ TRAFFIC = Table(
     "area and half hour in which it held a ship",
     (
         ("day", DAY, "UTC day"),
-        ("area", TEXT, "A coarse H3 cell"),
+        ("area", TEXT, "An H3 cell of resolution 3, 4 or 5, or `all`. Only areas of one size add up"),
         ("time", TIME, "Start of the half hour"),
         ("ships", DOUBLE, "The sum of `region_risk.ships` over its cells: the mean over the periods"),
     ),
@@ -104,7 +104,7 @@ COVERAGE = Table(
     (
         ("day", DAY, "UTC day"),
         ("kind", TEXT, "`thin` for a day with far fewer reports than its neighbours, `silent` for an area"),
-        ("area", TEXT, "A coarse H3 cell, or `all`"),
+        ("area", TEXT, "The largest area of `traffic` that lacked its ships"),
         ("start_time", TIME, "Start of the spell"),
         ("end_time", TIME, "Its end"),
         ("observed", DOUBLE, "Reports if `thin`, mean ships if `silent`"),

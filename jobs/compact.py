@@ -13,7 +13,6 @@ from searoom.conf.schema import Table
 from searoom.conf.settings import Settings
 from searoom.conf.tables import TABLES
 from searoom.jobs.expiry import KEEP_DAYS, expire
-from searoom.jobs.failures import short_failures
 from searoom.jobs.ledger import Ledger
 from searoom.jobs.loading import finish_loading
 from searoom.jobs.plan import in_chunks
@@ -41,19 +40,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace, settings: Settings, warehouse: Warehouse) -> Exit:
     if not 0 <= args.keep_days <= 36_500:
         raise UserError(f"--keep-days must be from 0 to 36500, not {args.keep_days}.")
-    with short_failures(settings):
-        warehouse.require()
-        with recorded(warehouse, "compact", settings, {"keep_days": args.keep_days}) as record:
-            ledger = Ledger(warehouse)
-            finish_loading(warehouse, ledger)
-            with record.timing("merge"):
-                merged = [group for table in TABLES.values() for group in _merge_table(warehouse, table)]
-            with record.timing("expire"):
-                deleted = expire(warehouse, ledger, args.keep_days)
-    print(
-        f"Merged {count(sum(map(len, merged)), 'file')} into {len(merged):,}, and deleted {count(deleted, 'file')} "
-        f"that no version of the last {count(args.keep_days, 'day')} needs."
-    )
+    warehouse.require()
+    with recorded(warehouse, "compact", settings, {"keep_days": args.keep_days}) as record:
+        ledger = Ledger(warehouse)
+        finish_loading(warehouse, ledger)
+        with record.timing("merge"):
+            merged = [group for table in TABLES.values() for group in _merge_table(warehouse, table)]
+        with record.timing("expire"):
+            deleted = expire(warehouse, ledger, args.keep_days)
+    print(f"Merged {count(sum(map(len, merged)), 'file')} into {len(merged):,}." if merged else "Nothing to merge.")
+    print(f"Kept {count(args.keep_days, 'day')} of old versions, and deleted {count(deleted, 'file')}.")
     return Exit.OK
 
 

@@ -1,10 +1,9 @@
 """Turning pending days into done ones, a bounded chunk at a time."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import UTC, date, datetime
-from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
@@ -13,6 +12,7 @@ from searoom.conf.risk_tables import ENCOUNTERS, POSITIONS, REGION_RISK, VESSEL_
 from searoom.conf.run_tables import DAY_COUNTS, DONE, TRAFFIC, VERSIONED
 from searoom.conf.schema import Table
 from searoom.jobs.coverage_tables import update_coverage
+from searoom.jobs.engine_start import GetSpark
 from searoom.jobs.ledger import Ledger
 from searoom.jobs.plan import ONE_DAY, Basis, in_chunks, inputs_fingerprints
 from searoom.jobs.progress import spark_progress
@@ -24,9 +24,6 @@ from searoom.jobs.warehouse import Warehouse, side_by_side
 from searoom.jobs.wording import list_days
 from searoom.udfs.coverage import traffic_of
 
-if TYPE_CHECKING:
-    from pyspark import SparkContext
-
 CHUNK_REPORTS = 30_000_000
 CHUNK_DAYS = 31
 DAILY_TABLES = (POSITIONS, ENCOUNTERS, REGION_RISK, VESSEL_RISK, QUALITY, REJECTS, TRAFFIC)
@@ -36,7 +33,7 @@ class Computation:
     def __init__(self, warehouse: Warehouse, ledger: Ledger, basis: Basis, record: RunRecord) -> None:
         self._warehouse, self._ledger, self._basis, self._record = warehouse, ledger, basis, record
 
-    def run(self, spark: Callable[[], "SparkContext"], days: Sequence[date]) -> list[date]:
+    def run(self, spark: GetSpark, days: Sequence[date]) -> list[date]:
         """Compute these pending days, and return those that have reports. The others lose their tables."""
         stored = defaultdict(list)
         for file in self._warehouse.files(REPORTS, day={near for day in days for near in _with_neighbours(day)}):
@@ -93,7 +90,7 @@ class Computation:
             return set(), []
         rows = pa.concat_tables(storage.read(file, ["region", "time", "ships"], ["region"]) for file in own)
         rows = rows.unify_dictionaries().combine_chunks()
-        traffic = traffic_of(rows, result.cells, self._basis.settings.coverage.area_resolution)
+        traffic = traffic_of(rows, result.cells)
         return set(rows["region"].unique().to_pylist()), [storage.write(TRAFFIC, traffic, {"day": day})]
 
     def _mark_done(

@@ -1,6 +1,6 @@
 """Starting Spark only if there is work for it, and using the seconds that it takes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
@@ -8,26 +8,35 @@ from typing import TYPE_CHECKING
 
 from searoom.jobs.plan import Basis
 from searoom.jobs.run_record import RunRecord
+from searoom.jobs.warehouse import Warehouse
 
 if TYPE_CHECKING:
     from pyspark import SparkContext
 
+GetSpark = Callable[[], "SparkContext"]
+
 
 @contextmanager
 def spark_on_demand(
-    basis: Basis, record: RunRecord, meanwhile: Callable[[], object] = lambda: None
-) -> Iterator[Callable[[], "SparkContext"]]:
+    warehouse: Warehouse,
+    basis: Basis,
+    record: RunRecord,
+    inputs: Sequence[str] = (),
+    meanwhile: Callable[[], object] = lambda: None,
+) -> Iterator[GetSpark]:
     """A function that gives the context. Its first call starts the JVM, and does `meanwhile` beside that."""
     with ExitStack() as stack:
 
         @cache
         def spark() -> "SparkContext":
+            from searoom.jobs.probe import probe
             from searoom.jobs.session import spark_context
 
             with record.timing("start"), ThreadPoolExecutor(1) as helper:
                 prepared = helper.submit(meanwhile)
                 context = stack.enter_context(spark_context(basis.settings.spark, sedona=len(basis.zones) > 0))
                 prepared.result()
+                probe(context, warehouse, inputs)
             return context
 
         yield spark

@@ -2,11 +2,10 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import partial
-from typing import TYPE_CHECKING
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -18,6 +17,7 @@ from searoom.conf.schema import Table
 from searoom.conf.settings import Settings
 from searoom.conf.tables import TABLES
 from searoom.jobs.computing import DAILY_TABLES, Computation
+from searoom.jobs.engine_start import GetSpark
 from searoom.jobs.ledger import Ledger, StoredSource
 from searoom.jobs.loading import PARSED_TABLES, commit_sources, source_column
 from searoom.jobs.plan import METHOD_SECTIONS, Basis, content_fingerprint, days_touched, in_chunks
@@ -30,15 +30,12 @@ from searoom.jobs.wording import count
 from searoom.udfs.clock import DAY_S, MARGIN_S, midnight_s
 from searoom.udfs.erasure import Erasure
 
-if TYPE_CHECKING:
-    from pyspark import SparkContext
-
 BATCH_FILES = 2_000
 BATCH_SOURCES = 200
 
 
 class Eraser:
-    def __init__(self, warehouse: Warehouse, ledger: Ledger, spark: Callable[[], "SparkContext"]) -> None:
+    def __init__(self, warehouse: Warehouse, ledger: Ledger, spark: GetSpark) -> None:
         self._warehouse, self._ledger, self._spark = warehouse, ledger, spark
         self.rows = 0
         """Rows of input files that it has erased."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from deltalake import DeltaTable
 from pyarrow.fs import FileType
 
-from searoom.conf.run_tables import DONE, LOCK, VERSIONED
+from searoom.conf.run_tables import DAYS, DONE, LOCK, VERSIONED
 from searoom.conf.schema import Table
 from searoom.conf.tables import TABLES
 from searoom.jobs.ledger import Ledger
@@ -18,13 +18,13 @@ KEEP_DAYS = 7
 
 def expire(warehouse: Warehouse, ledger: Ledger, keep_days: int) -> int:
     """Returns the number of files deleted. The caller holds the lock, and has finished any loading."""
+    deleted = sum(_expire(warehouse, table, keep_days) for table in TABLES.values() if table not in (DAYS, LOCK))
     versions = {f"{name}_version": delta.version() for name in VERSIONED if (delta := warehouse.open(TABLES[name]))}
     for row in ledger.days.values():  # or the ledger would name versions that can no longer be read
         row |= versions if row["state"] == DONE else {}
     ledger.save_days()
     # The lock is renewed meanwhile, and its newest file must not be taken for one that was never committed.
-    kept = {name: max(keep_days, 1) if table is LOCK else keep_days for name, table in TABLES.items()}
-    return sum(_expire(warehouse, TABLES[name], days) for name, days in kept.items())
+    return deleted + _expire(warehouse, DAYS, keep_days) + _expire(warehouse, LOCK, max(keep_days, 1))
 
 
 def _expire(warehouse: Warehouse, table: Table, keep_days: int) -> int:

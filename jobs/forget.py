@@ -15,7 +15,6 @@ from searoom.jobs.arguments import add_period, within
 from searoom.jobs.cli import submitted
 from searoom.jobs.engine_start import spark_on_demand
 from searoom.jobs.expiry import expire
-from searoom.jobs.failures import short_failures
 from searoom.jobs.forgotten import Forgotten, erasure_of, is_or_holds
 from searoom.jobs.ledger import Ledger, Row
 from searoom.jobs.loading import finish_loading
@@ -43,26 +42,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace, settings: Settings, warehouse: Warehouse) -> Exit:
-    with short_failures(settings):
-        warehouse.require()
-        kind = _entries(args, warehouse)[0]["kind"]
-        with recorded(warehouse, "forget", settings, {"kind": kind, "undo": args.undo}) as record:
-            ledger, forgotten = Ledger(warehouse), Forgotten(warehouse)
-            finish_loading(warehouse, ledger)
-            entries = _entries(args, warehouse)
-            others = [row for row in forgotten.rows if _identity(row) not in map(_identity, entries)]
-            if args.undo:
-                if kind != "source":
-                    _read_again(warehouse, ledger)
-                forgotten.rows = others
-                forgotten.save()
-                print("The next `searoom run` that names the raw files loads it again.")
-                return Exit.OK
-            forgotten.rows = [*others, *entries]
+    warehouse.require()
+    kind = _entries(args, warehouse)[0]["kind"]
+    with recorded(warehouse, "forget", settings, {"kind": kind, "undo": args.undo}) as record:
+        ledger, forgotten = Ledger(warehouse), Forgotten(warehouse)
+        finish_loading(warehouse, ledger)
+        entries = _entries(args, warehouse)
+        others = [row for row in forgotten.rows if _identity(row) not in map(_identity, entries)]
+        if args.undo:
+            if kind != "source":
+                _read_again(warehouse, ledger)
+            forgotten.rows = others
             forgotten.save()
-            summary = _erase(warehouse, ledger, entries, settings, record)
-            forgotten.rows = [*others, *(entry | {"erased": True} for entry in entries)]
-            forgotten.save()
+            print("The next `searoom run` that names the raw files loads it again.")
+            return Exit.OK
+        forgotten.rows = [*others, *entries]
+        forgotten.save()
+        summary = _erase(warehouse, ledger, entries, settings, record)
+        forgotten.rows = [*others, *(entry | {"erased": True} for entry in entries)]
+        forgotten.save()
     print(f"{summary}\n{_OUT_OF_REACH.format(root=warehouse.root)}")
     return Exit.OK
 
@@ -111,7 +109,7 @@ def _erase(warehouse: Warehouse, ledger: Ledger, entries: list[Row], settings: S
         return Basis(settings, warehouse.read(ZONES), warehouse.read(REGISTER))
 
     days = set(ledger.days)
-    with spark_on_demand(basis(), record) as spark:
+    with spark_on_demand(warehouse, basis(), record) as spark:
         eraser = Eraser(warehouse, ledger, spark)
         with record.timing("erase"):
             if erasure := erasure_of(entries):

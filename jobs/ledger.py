@@ -41,7 +41,7 @@ class StoredSource:
     def from_row(cls, row: Row) -> "StoredSource":
         plain = {name: value for name, value in row.items() if name not in ("first_day", "last_day")}
         files = row["uncommitted"] and tuple(map(_file_from_json, json.loads(row["uncommitted"])))
-        decoded = {
+        decoded: Row = {
             "spans": {date.fromisoformat(day): Span(*span) for day, span in json.loads(row["spans"]).items()},
             "problem_days": tuple(map(date.fromisoformat, json.loads(row["problem_days"]))),
             "uncommitted": files,

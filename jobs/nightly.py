@@ -1,14 +1,12 @@
 """The steps of a run, in the order that lets it be killed anywhere and repeated."""
 
-from collections.abc import Callable
 from datetime import date
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 from searoom.conf.input_tables import REGISTER, ZONES
 from searoom.conf.risk_tables import REGIONS
 from searoom.conf.run_tables import COVERAGE
-from searoom.jobs.engine_start import spark_on_demand
+from searoom.jobs.engine_start import GetSpark, spark_on_demand
 from searoom.jobs.ingest import ingest
 from searoom.jobs.loading import commit_parsed, finish_loading, note_failure
 from searoom.jobs.plan import content_fingerprint, in_chunks
@@ -19,12 +17,8 @@ from searoom.jobs.sources import Source
 from searoom.jobs.warehouse import Warehouse
 from searoom.jobs.wording import count, printable
 
-if TYPE_CHECKING:
-    from pyspark import SparkContext
-
 BATCH_BYTES = 2_000_000_000
 BATCH_FILES = 200
-Spark = Callable[[], "SparkContext"]
 
 
 class Night:
@@ -45,7 +39,8 @@ class Night:
             self._fail(source, problem)
         ledger.mark_pending(work.redo)
         ledger.save_sources()
-        with spark_on_demand(work.basis, self.record, self._prepare) as spark:
+        inputs = [source.location for source in work.plans]
+        with spark_on_demand(warehouse, work.basis, self.record, inputs, self._prepare) as spark:
             self._load(spark)
             nothing_but_failures = self.failed and not (self.loaded or work.unchanged or ledger.pending)
             if not nothing_but_failures:
@@ -59,7 +54,7 @@ class Night:
         for table in (*import_module("searoom.jobs.computing").DAILY_TABLES, REGIONS, COVERAGE):
             self._warehouse.open_or_create(table)
 
-    def _load(self, spark: Spark) -> None:
+    def _load(self, spark: GetSpark) -> None:
         work, settings = self.work, self.work.basis.settings
         for batch in in_chunks(work.plans, lambda source: source.size, BATCH_BYTES, BATCH_FILES):
             context, size = spark(), sum(source.size for source in batch)
@@ -94,14 +89,14 @@ class Night:
                 warehouse.overwrite(table, rows)
                 self.notes.append(f"Stored the {table.name}: {count(len(rows), 'row')}.")
 
-    def _compute(self, spark: Spark) -> None:
+    def _compute(self, spark: GetSpark) -> None:
         if pending := self.work.ledger.pending:
             from searoom.jobs.computing import Computation
 
             computation = Computation(self._warehouse, self.work.ledger, self.work.basis, self.record)
             self.computed = computation.run(spark, pending)
 
-    def _forecast(self, spark: Spark) -> None:
+    def _forecast(self, spark: GetSpark) -> None:
         from searoom.jobs.models import describe_models
 
         if self.work.ledger.days and describe_models(self._warehouse):

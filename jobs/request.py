@@ -55,7 +55,7 @@ class Request:
         if args.register is not None:
             from searoom.udfs.readers.register import read_register
 
-            self.register = read_register(args.register)
+            self.register = read_register(args.register, settings.reading)
         self._plans: dict[Source, Plan | UserError] = {}
 
     def against(self, warehouse: Warehouse) -> Work:

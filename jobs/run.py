@@ -24,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--register", metavar="FILE", help="your own list of ships' names, types and sizes")
     add_period(parser, "compute again from the stored reports")
+    parser.add_argument("--publish", metavar="URL", help="end by loading the changed days into this PostgreSQL")
     parser.add_argument("--dry-run", action="store_true", help="show what would be done, and change nothing")
     parser.epilog = (
         "Zones and the register are stored, and hold until replaced. Exit codes: 0 done; 1 failed, try again; "
@@ -32,25 +33,38 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace, settings: Settings, warehouse: "Warehouse") -> Exit:
-    from searoom.jobs.failures import short_failures
     from searoom.jobs.nightly import Night
     from searoom.jobs.request import Request
     from searoom.jobs.run_record import recorded
     from searoom.jobs.summary import describe_plan, describe_run
 
-    with short_failures(settings):
-        request = Request(args, settings)
-        work = request.against(warehouse)
-        if args.dry_run:
-            print(describe_plan(work))
-            return Exit.OK
-        inputs = {"inputs": args.inputs, "zones": args.zones, "register": args.register}
-        with recorded(warehouse, "run", settings, inputs | {"from": args.first, "to": args.last}) as record:
-            work = request.against(warehouse)  # another writer may have finished since
-            night = Night(warehouse, work, record)
-            night.run()
-            print(describe_run(warehouse, night))
-        return record.exit_code
+    database = None
+    if args.publish is not None:
+        from searoom.jobs.postgres import Database
+
+        database = Database(args.publish)
+    request = Request(args, settings)
+    work = request.against(warehouse)
+    if args.dry_run:
+        print(describe_plan(work))
+        return Exit.OK
+    inputs = {
+        "inputs": args.inputs,
+        "zones": args.zones,
+        "register": args.register,
+        "from": args.first,
+        "to": args.last,
+    }
+    with recorded(warehouse, "run", settings, inputs | {"publish": database and str(database)}) as record:
+        night = Night(warehouse, request.against(warehouse), record)  # again, as another writer may have finished since
+        night.run()
+        print(describe_run(warehouse, night), flush=True)
+        if database:
+            from searoom.jobs.publishing import publish
+
+            with record.timing("publish"):
+                print(publish(warehouse, database, settings.publish))
+    return record.exit_code
 
 
 if __name__ == "__main__":

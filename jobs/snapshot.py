@@ -42,7 +42,8 @@ class Snapshot:
         if "day" not in table.partition_by:
             return files
         held = {file.day for file in files}
-        wanted: set[date | None] = {*within(filter(None, held), self._first, self._last)} - {*self.pending}
+        wanted: set[date | None] = {*within(filter(None, held), self._first, self._last)}
+        wanted.difference_update(self.pending)
         if not (self._first or self._last):
             wanted.add(None)
         return [file for file in files if file.day in wanted]

@@ -11,7 +11,6 @@ from searoom.conf.input_tables import DUPLICATE, KEPT, QUALITY, REGISTER, ZONES
 from searoom.conf.run_tables import COVERAGE, DAY_COUNTS, DONE
 from searoom.conf.settings import Settings
 from searoom.jobs.arguments import add_period, within
-from searoom.jobs.failures import short_failures
 from searoom.jobs.forgotten import Forgotten
 from searoom.jobs.ledger import Ledger, Row
 from searoom.jobs.lock import holder
@@ -35,8 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace, settings: Settings, warehouse: Warehouse) -> Exit:
-    with short_failures(settings):
-        status = read_status(warehouse, settings, args.first, args.last)
+    status = read_status(warehouse, settings, args.first, args.last)
     print(json.dumps(status, indent=1, default=_as_json) if args.json else "\n".join(_describe(status)))
     return Exit.OK
 

@@ -10,6 +10,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyarrow.fs import FileSystem, LocalFileSystem
 
@@ -95,5 +96,16 @@ def _conform(table: Table, data: pa.Table) -> pa.Table:
     for field in table.file_schema:
         column = data[field.name]
         encoded = pa.types.is_dictionary(column.type) and column.type.value_type == field.type
+        if encoded:
+            column = pa.chunked_array(map(_without_unused_words, column.chunks), column.type)
         columns[field.name] = column if encoded else column.cast(field.type)
     return pa.table(columns)
+
+
+def _without_unused_words(text: pa.DictionaryArray) -> pa.DictionaryArray:
+    """Parquet stores a whole dictionary, so the name of a ship whose rows were filtered out would stay in the file."""
+    used = text.indices.unique().drop_null()
+    if len(used) == len(text.dictionary):
+        return text
+    indices = pc.index_in(text.indices, used).cast(text.indices.type)
+    return pa.DictionaryArray.from_arrays(indices, text.dictionary.take(used))

@@ -28,7 +28,7 @@ def gaps(days, reports=None):
     rows = [
         {"day": march(day), "area": area, "time": at(day, slot / 2), "ships": series[slot]}
         for day, areas in days.items()
-        for area, series in areas.items()
+        for area, series in (areas | {"all": sum(areas.values(), ships(0))}).items()
         for slot in np.flatnonzero(series).tolist()
     ]
     counts = {march(day): (reports or {}).get(day, 1000) for day in days}
@@ -58,6 +58,9 @@ def test_an_area_that_is_quiet_every_night_or_has_few_ships_is_not_flagged():
     days = week(cape=ships(2))
     days[4][CAPE] = ships(2, (0, 12))
     assert gaps(days) == []
+    days = week(cape=ships(5))
+    days[4][CAPE] = ships(5, (3, 4))
+    assert gaps(days) == []
 
 
 def test_a_fleet_that_visits_does_not_make_the_other_days_look_silent():
@@ -85,7 +88,19 @@ def test_traffic_is_the_mean_over_half_an_hour_of_an_areas_cells_without_the_zon
     one, other = h3.cell_to_children(PORT, 6)[:2]
     times = [at(1, minutes / 60) for minutes in (0, 10, 20, 0, 30)]
     risk = pa.table({"region": [one, one, other, "Zone", one], "time": times, "ships": [3, 3, 6, 99, 3]})
-    assert traffic_of(risk, [one, other], 4).sort_by("time").to_pylist() == [
-        {"area": PORT, "time": at(1, 0), "ships": 4},
-        {"area": PORT, "time": at(1, 0.5), "ships": 1},
+    traffic = traffic_of(risk, [one, other]).to_pylist()
+    assert traffic == [
+        {"area": area, "time": time, "ships": number}
+        for area in (h3.cell_to_parent(one, 5), PORT, h3.cell_to_parent(PORT, 3), "all")
+        for time, number in ((at(1, 0), 4), (at(1, 0.5), 1))
     ]
+    assert len(traffic_of(risk, [])) == 0
+
+
+def test_a_silence_is_told_by_the_largest_area_that_shows_it():
+    harbour, sea = h3.cell_to_center_child(PORT, 5), h3.cell_to_parent(PORT, 3)
+    usual = {harbour: ships(20), PORT: ships(30), sea: ships(40), CAPE: ships(90)}
+    days = dict.fromkeys(range(1, 8), usual)
+    days[2] = usual | {harbour: ships(20, (1, 3))}
+    days[5] = usual | {harbour: ships(20, (1, 3)), PORT: ships(30, (1, 3)), sea: ships(40, (1, 3))}
+    assert gaps(days) == [("silent", harbour, at(2, 1), at(2, 3)), ("silent", sea, at(5, 1), at(5, 3))]

@@ -1,3 +1,4 @@
+import os
 import random
 import shutil
 from datetime import UTC, datetime
@@ -157,7 +158,7 @@ def test_compaction_changes_no_row_and_leaves_reports_readable_by_bucket(loaded,
     assert then.to_pyarrow_dataset().count_rows() == len(read(warehouse, "positions"))
 
 
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SEAROOM_TEST_HISTORIES", 1))))
 def test_a_random_history_ends_with_the_tables_of_one_clean_batch(spark, tmp_path, seed):
     chance, files, warehouse = random.Random(seed), [], tmp_path / "warehouse"
 

@@ -188,7 +188,7 @@ def test_a_zip_that_was_cut_off_stops_failing_once_it_is_whole(batch, warehouse,
 
 
 def test_other_settings_make_days_stale_until_they_are_redone(batch, warehouse, capsys):
-    other = ["--set", "regions.resolution=5"]
+    other = ["--set", "regions.h3_resolution=5"]
     assert status(warehouse, capsys)["stale"] == []
     assert searoom("run", warehouse, batch / "in", *other) == Exit.OK
     assert "--from 2024-03-01 --to 2024-03-03" in capsys.readouterr().out

@@ -1,0 +1,134 @@
+"""A real week gives the same tables however it is delivered and wherever it runs."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from datetime import UTC, date, datetime
+from pathlib import Path
+
+import h3
+import psutil
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyspark
+import pytest
+from nights import assert_rows_accounted_for, assert_same_tables, column, ledger, read, rows, save, searoom
+
+from searoom.conf.errors import Exit
+from searoom.jobs import run
+
+SEAROOM = Path(sys.executable).with_name("searoom")
+
+
+@pytest.fixture(scope="module")
+def week(shared):
+    return sorted((shared / "data" / "california-week").iterdir())
+
+
+@pytest.fixture(scope="module")
+def batch(spark, week, tmp_path_factory):
+    warehouse = tmp_path_factory.mktemp("california")
+    assert searoom("run", warehouse, *week) == Exit.OK
+    assert_rows_accounted_for(warehouse)
+    return warehouse
+
+
+def as_text(file):
+    names = pyarrow.csv.open_csv(file).schema.names
+    text = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()))
+    return pyarrow.csv.read_csv(file, convert_options=text)
+
+
+def test_night_by_night_equals_one_batch(batch, week, tmp_path):
+    for file in week:
+        assert searoom("run", tmp_path, file) == Exit.OK
+    assert_same_tables(tmp_path, batch)
+
+
+def test_shuffled_nights_with_a_day_in_two_files_equal_one_batch(batch, week, tmp_path):
+    day, halves = as_text(week[3]), [tmp_path / "even.csv", tmp_path / "odd.csv"]
+    for start, half in enumerate(halves):
+        pyarrow.csv.write_csv(day.take(list(range(start, len(day), 2))), half)
+    for night in ([week[5], week[1]], [halves[1]], [week[6], week[0]], [week[4], week[2]], [halves[0]]):
+        assert searoom("run", tmp_path / "w", *night) == Exit.OK
+    assert_same_tables(tmp_path / "w", batch, same_files=False)
+
+
+def start(week, warehouse, *options):
+    command = [SEAROOM, "run", *week, "--warehouse", warehouse, *options]
+    return subprocess.Popen(command, start_new_session=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+
+
+def wait_for_mid_stage(driver, warehouse):
+    """Some of the tasks that clean ships have written their files, and others have not."""
+    while len(list(warehouse.glob("positions/day=*"))) < 3:
+        assert driver.poll() is None, driver.stdout.read().decode()
+        time.sleep(0.02)
+
+
+def test_a_run_killed_in_mid_stage_and_repeated_equals_one_batch(batch, week, tmp_path):
+    with start(week, tmp_path) as driver:
+        wait_for_mid_stage(driver, tmp_path)
+        os.killpg(driver.pid, signal.SIGKILL)
+    assert set(column(tmp_path, "days", "state")) == {"pending"}
+    assert searoom("run", tmp_path, *week) == Exit.OK
+    assert_same_tables(tmp_path, batch)
+
+
+def test_a_cluster_that_loses_an_executor_in_mid_stage_equals_one_batch(batch, week, tmp_path):
+    with start(week, tmp_path, "--set", "spark.master=local-cluster[2,1,1024]") as driver:
+        try:
+            wait_for_mid_stage(driver, tmp_path)
+            family = psutil.Process(driver.pid).children(recursive=True)
+            executor = next(p for p in family if "CoarseGrainedExecutor" in repr(p.as_dict(["cmdline"])))
+            for process in [executor, *executor.children(recursive=True)]:
+                process.kill()
+            assert driver.wait(600) == Exit.OK, driver.stdout.read().decode()
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(driver.pid, signal.SIGKILL)
+    assert_same_tables(tmp_path, batch)
+
+
+def test_spark_submit_gives_the_same_tables(spark, tmp_path):
+    file = save(tmp_path / "1.csv", rows(1, (22, 26)))
+    home = Path(pyspark.__file__).parent
+    command = [home / "bin" / "spark-submit", "--master", "local[1]", "--conf", "spark.ui.enabled=false", run.__file__]
+    environment = {"SPARK_HOME": str(home), "PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
+    arguments = [file, "--warehouse", tmp_path / "submitted"]
+    ended = subprocess.run([*command, *arguments], env=os.environ | environment, capture_output=True, text=True)
+    assert ended.returncode == Exit.OK, ended.stdout + ended.stderr
+    assert searoom("run", tmp_path / "local", file) == Exit.OK
+    assert_same_tables(tmp_path / "submitted", tmp_path / "local")
+
+
+def gaps_near_the_receiver(warehouse):
+    """Los Angeles and beyond are heard only when the air allows, so their coverage does come and go."""
+    gaps = read(warehouse, "coverage").to_pylist()
+    return [gap for gap in gaps if gap["area"] == "all" or h3.cell_to_latlng(gap["area"])[1] < -119]
+
+
+def test_an_outage_and_a_thin_day_are_flagged_in_a_real_week(batch, week, tmp_path):
+    assert gaps_near_the_receiver(batch) == []
+    day = as_text(week[2])
+    lat, lon = (pc.field(name) for name in ("latitude", "longitude"))
+    lat, lon = (pc.if_else(field == "", "0", field).cast(pa.float64()) for field in (lat, lon))
+    hour = pc.utf8_slice_codeunits(pc.field("base_date_time"), 11, 13)
+    off_santa_barbara = (lat > 34) & (lon < -119.4) & (hour >= "14") & (hour < "18")
+    pyarrow.csv.write_csv(day.filter(~off_santa_barbara), tmp_path / "outage.csv")
+    day = as_text(week[4])
+    pyarrow.csv.write_csv(day.take(list(range(0, len(day), 8))), tmp_path / "thin.csv")
+    files = [week[0], week[1], tmp_path / "outage.csv", week[3], tmp_path / "thin.csv", week[5], week[6]]
+    assert searoom("run", tmp_path / "w", *files) == Exit.OK
+
+    gaps = gaps_near_the_receiver(tmp_path / "w")
+    assert {gap["day"].day for gap in gaps} == {3, 5}
+    assert all(ledger(tmp_path / "w")[gap["day"]]["missing_coverage"] for gap in gaps)
+    assert [gap["day"] for gap in gaps if gap["kind"] == "thin"] == [date(2018, 6, 5)]
+    silences = {gap["area"]: (gap["start_time"], gap["end_time"]) for gap in gaps if gap["day"] == date(2018, 6, 3)}
+    harbour = h3.cell_to_parent(h3.latlng_to_cell(34.405, -119.69, 6), 5)
+    assert silences[harbour] == (datetime(2018, 6, 3, 14, tzinfo=UTC), datetime(2018, 6, 3, 18, tzinfo=UTC))

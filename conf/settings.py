@@ -15,6 +15,7 @@ from searoom.conf.errors import UserError
 from searoom.conf.forecasting import Forecast, Training
 from searoom.conf.method import Encounters, Pairs, Regions, Tracks
 from searoom.conf.operations import Coverage
+from searoom.conf.publishing import Publish
 from searoom.conf.reading import Reading
 from searoom.conf.section import Section
 
@@ -30,6 +31,7 @@ class Settings(Section):
     coverage: Coverage = Coverage()
     training: Training = Training()
     forecast: Forecast = Forecast()
+    publish: Publish = Publish()
     spark: Spark = Spark()
 
     def method_fingerprint(self) -> str:

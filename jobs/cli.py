@@ -34,6 +34,10 @@ COMMANDS = {
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
+        from searoom.conf.settings import Settings
+        from searoom.jobs.failures import without_secrets
+
+        message = without_secrets(message, Settings())  # argparse repeats the arguments, a database's URL among them
         raise UserError(f"{message[0].upper()}{message[1:]} (see `{self.prog} --help`).")
 
 
@@ -51,7 +55,7 @@ def _parser(chosen: str | None) -> Parser:
             "--warehouse",
             metavar="PATH_OR_URL",
             default=os.environ.get("SEAROOM_WAREHOUSE", "warehouse"),
-            help="where the tables are (default: $SEAROOM_WAREHOUSE, or ./warehouse)",
+            help="where the tables are (default: $SEAROOM_WAREHOUSE, or ./warehouse; the demo has its own)",
         )
         shared.add_argument(
             "--config", metavar="FILE", action="append", default=[], help="a TOML file of settings, or a profile's name"

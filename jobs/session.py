@@ -1,6 +1,7 @@
 """Starting Spark: quiet and quick on one machine, and as the cluster has it under spark-submit."""
 
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -51,14 +52,27 @@ _LIGHT_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData"
 def spark_context(settings: Spark, sedona: bool = False) -> Iterator[SparkContext]:
     """The running context, or a new one that stops on leaving. Ask for `sedona` if zones will be joined."""
     running = SparkContext._active_spark_context
-    if running is not None:
-        yield running
-        return
-    context = _start(settings, sedona)
+    context = running or _start(settings, sedona)
     try:
+        if sedona:
+            _add_sedona(context, settings)
         yield context
     finally:
-        context.stop()
+        if running is None:
+            context.stop()
+
+
+def _add_sedona(context: SparkContext, settings: Spark) -> None:
+    """Load the jar into a JVM that spark-submit or a notebook started without it."""
+    jvm: Any = context._jvm
+    if jvm.org.apache.spark.util.Utils.classIsLoadable("org.apache.sedona.spark.SedonaContext"):
+        return
+    if not re.fullmatch(r"local(\[.*)?", context.master):
+        raise UserError(f"Zones need Sedona's jar: give spark-submit --packages {SEDONA}, or --jars with a copy.")
+    session: Any = SparkSession.builder.getOrCreate()
+    session._jsparkSession.sessionState().resourceLoader().addJar(
+        settings.sedona_jar or f"ivy://{SEDONA}?transitive=false"
+    )
 
 
 def sql_session(context: SparkContext) -> SparkSession:

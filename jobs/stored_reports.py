@@ -37,7 +37,7 @@ def _write_day(storage: Storage, reports: pa.Table, day: date, source_id: str) -
     buckets = hashes[order] // (2**16 // BUCKETS)
     groups = min(BUCKETS, 2 ** int(np.log2(max(1, len(reports) / ROW_GROUP_ROWS))))
     cuts = np.searchsorted(buckets, np.arange(0, BUCKETS, BUCKETS // groups)).tolist()
-    ordered = reports.combine_chunks().take(order).append_column("bucket", pa.array(buckets))
+    ordered = reports.combine_chunks().take(order.astype(np.int32)).append_column("bucket", pa.array(buckets))
     return storage.write(REPORTS, ordered, {"day": day, "source_id": source_id}, cuts)
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pyspark import RDD, SparkContext
 
 from searoom.conf.errors import UserError
-from searoom.jobs.session import SEDONA, sql_session
+from searoom.jobs.session import sql_session
 
 Points = tuple[NDArray[Any], NDArray[Any]]
 """Longitudes and latitudes."""
@@ -25,7 +25,7 @@ def zone_hits(context: SparkContext, points: "RDD[tuple[int, Points]]", zones: p
     import shapely
     from pyspark.sql import functions as sql
 
-    session = _sedona_session(context)
+    session = sedona_session(context)
     shapes = zones["geometry"].to_pylist()
     bounds = tuple(shapely.total_bounds(shapely.from_wkb(shapes)))
     outlines = session.createDataFrame(pa.table({"zone": np.arange(len(shapes), dtype=np.int32), "wkb": shapes}))
@@ -40,7 +40,7 @@ def zone_hits(context: SparkContext, points: "RDD[tuple[int, Points]]", zones: p
     return hits.mapInArrow(_repack, "key long, hits binary").rdd.map(lambda row: (row.key, pickle.loads(row.hits)))
 
 
-def _sedona_session(context: SparkContext) -> Any:
+def sedona_session(context: SparkContext) -> Any:
     from sedona.spark import SedonaContext
 
     if "Sedona" in context.getConf().get("spark.kryo.registrator", ""):
@@ -49,10 +49,7 @@ def _sedona_session(context: SparkContext) -> Any:
     if not session.conf.get("searoom.sedona", None):
         jvm: Any = context._jvm
         jvm.System.setProperty("SCARF_NO_ANALYTICS", "true")  # or Sedona reports its use
-        try:
-            SedonaContext.create(session)
-        except TypeError:  # how py4j says that a class is missing
-            raise UserError(f"Zones need Sedona's jar: give spark-submit --packages {SEDONA}, or --jars.") from None
+        SedonaContext.create(session)
         session.conf.set("searoom.sedona", "true")
     return session
 

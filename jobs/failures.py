@@ -10,7 +10,10 @@ from searoom.conf.errors import Exit, UserError
 from searoom.conf.settings import Settings
 
 HIDDEN = "***"
-_ENGINE_MODULES = ("py4j", "pyspark", "deltalake", "_internal", "pyarrow")
+_CULPRITS = {
+    **dict.fromkeys(("py4j", "pyspark"), "Spark failed: "),
+    **dict.fromkeys(("deltalake", "_internal", "pyarrow"), "A table could not be read or written: "),
+}
 _SECRET_NAME = re.compile(r"secret|passw|pwd|token|key|credential|auth|sas\b", re.IGNORECASE)
 _PLAIN_VALUE = re.compile(r"true|false|[\d.]+[a-z]{0,3}", re.IGNORECASE)
 _URL_PASSWORD = re.compile(r"(?<=://)([^\s/:@]*):\S*@")
@@ -30,12 +33,10 @@ def short_failures(settings: Settings) -> Iterator[None]:
         yield
     except Exception as error:
         origin = type(error).__module__.partition(".")[0]
-        if os.environ.get("SEAROOM_DEBUG") or not (isinstance(error, OSError) or origin in _ENGINE_MODULES):
+        if os.environ.get("SEAROOM_DEBUG") or not (isinstance(error, OSError) or origin in _CULPRITS):
             raise
-        culprit = "Spark" if origin in ("py4j", "pyspark") else "The storage"
-        raise Failure(
-            f"{culprit} failed: {cause(error, settings)}. Once that is mended, the same command finishes the work."
-        ) from None
+        said = f"{_CULPRITS.get(origin, '')}{cause(error, settings)}"
+        raise Failure(f"{said}. Once that is mended, the same command finishes the work.") from None
 
 
 def cause(error: BaseException, settings: Settings) -> str:

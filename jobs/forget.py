@@ -21,7 +21,7 @@ from searoom.jobs.loading import finish_loading
 from searoom.jobs.plan import Basis
 from searoom.jobs.run_record import RunRecord, recorded
 from searoom.jobs.storage import locate, normalise
-from searoom.jobs.warehouse import Warehouse
+from searoom.jobs.warehouse import WINDOWS, Warehouse
 from searoom.jobs.wording import count, list_days, printable
 from searoom.udfs.erasure import ship_digest
 
@@ -119,8 +119,8 @@ def _erase(warehouse: Warehouse, ledger: Ledger, entries: list[Row], settings: S
                 eraser.erase_sources([s for s in held if any(is_or_holds(e["source"], s.source) for e in entries)])
         computed = eraser.recompute(basis(), record)
     filesystem, root = locate(warehouse.root)
-    if filesystem.get_file_info(f"{root}/windows").type == FileType.Directory:
-        filesystem.delete_dir(f"{root}/windows")
+    if filesystem.get_file_info(f"{root}/{WINDOWS}").type == FileType.Directory:
+        filesystem.delete_dir(f"{root}/{WINDOWS}")
     with record.timing("expire"):
         expire(warehouse, ledger, keep_days=0)
     lines = [f"Erased {count(eraser.rows, 'row')} of input, with all training windows and old versions."]

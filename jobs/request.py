@@ -46,8 +46,10 @@ class Request:
         found = find_sources(args.inputs) if args.inputs else None
         self.sources = found.sources if found else []
         self._skipped = found.skipped if found else []
-        self.zones: pa.Table | None = None
-        self.register: pa.Table | None = None
+        if (args.no_zones and args.zones is not None) or (args.no_register and args.register is not None):
+            raise UserError("Zones or a register can be given or dropped, but not both.")
+        self.zones: pa.Table | None = ZONES.schema.empty_table() if args.no_zones else None
+        self.register: pa.Table | None = REGISTER.schema.empty_table() if args.no_register else None
         if args.zones is not None:
             from searoom.udfs.readers.zones import read_zones
 

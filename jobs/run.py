@@ -23,6 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--zones", metavar="FILE", help="your own regions: GeoJSON, GeoPackage, Shapefile or GeoParquet"
     )
     parser.add_argument("--register", metavar="FILE", help="your own list of ships' names, types and sizes")
+    for name in ("zones", "register"):
+        parser.add_argument(f"--no-{name}", action="store_true", help=f"drop the stored {name}")
     add_period(parser, "compute again from the stored reports")
     parser.add_argument("--publish", metavar="URL", help="end by loading the changed days into this PostgreSQL")
     parser.add_argument("--dry-run", action="store_true", help="show what would be done, and change nothing")

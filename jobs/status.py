@@ -61,7 +61,7 @@ def read_status(warehouse: Warehouse, settings: Settings, first: date | None, la
         "pending": [day for day, row in days.items() if row["state"] != DONE],
         "missing": [{"from": a + ONE_DAY, "to": b - ONE_DAY} for a, b in pairwise(edges) if b - a > ONE_DAY],
         "stale": list(stale),
-        "incomplete": [day for day in done if not days[day]["complete"]],
+        "incomplete": within({day for source in ledger.failed for day in source.problem_days}, first, last),
         "missing_coverage": [day for day in done if days[day]["missing_coverage"]],
         "days": [
             {name: row[name] for name in shown}

@@ -50,7 +50,12 @@ def locate(location: str) -> tuple[FileSystem, str]:
     """The file system of a normalised location, and the path within it."""
     if "://" not in location:
         return LocalFileSystem(), location
-    filesystem, path = FileSystem.from_uri(location)
+    try:
+        filesystem, path = FileSystem.from_uri(location)
+    except pa.ArrowInvalid:
+        raise UserError(
+            f"{location} is neither a path nor the URL of a known store, such as s3://bucket/key."
+        ) from None
     return filesystem, path
 
 

@@ -20,14 +20,16 @@ import pyarrow.dataset as ds
 from deltalake import DeltaTable
 from deltalake.exceptions import CommitFailedError, DeltaError, TableNotFoundError
 from deltalake.transaction import AddAction, CommitProperties, RemoveAction
-from pyarrow.fs import FileType
+from pyarrow.fs import FileSelector, FileType
 
 from searoom.conf.errors import UserError
 from searoom.conf.schema import Table
-from searoom.conf.tables import FORMAT_VERSION
+from searoom.conf.tables import FORMAT_VERSION, TABLES
 from searoom.jobs.storage import DataFile, Storage, locate, normalise
 
 MARKER = "searoom.json"
+WINDOWS = "windows"
+"""The folder of training windows, which can always be made again."""
 Values = Collection[date] | Collection[str]
 T = TypeVar("T")
 
@@ -64,11 +66,22 @@ class Warehouse:
         if self.exists():
             return
         filesystem, root = locate(self.root)
+        if filesystem.get_file_info(root).type == FileType.File:
+            raise UserError(f"{self.root} is a file, and a warehouse is a folder: check --warehouse.")
+        # Housekeeping deletes whatever it does not know in a table's folder, so that must never be someone else's.
+        names = {entry.base_name for entry in filesystem.get_file_info(FileSelector(root, allow_not_found=True))}
+        taken = sorted(name for name in names & {*TABLES, WINDOWS} if not self._made_here(name))
+        if taken and not self.exists():
+            raise UserError(f"{self.root} is no warehouse and has its own `{taken[0]}`: choose another --warehouse.")
         filesystem.create_dir(root)
         draft = f"{root}/.{uuid.uuid4().hex}"
         with filesystem.open_output_stream(draft) as marker:
             marker.write(json.dumps({"format": FORMAT_VERSION}).encode())
         filesystem.move(draft, f"{root}/{MARKER}")
+
+    def _made_here(self, name: str) -> bool:
+        delta = self.open(TABLES[name]) if name in TABLES else None
+        return delta is not None and delta.metadata().description == _description(TABLES[name])
 
     def url(self, table: Table) -> str:
         return f"{self.root if '://' in self.root else Path(self.root).as_uri()}/{table.name}"
@@ -98,7 +111,7 @@ class Warehouse:
                 table.schema,
                 partition_by=list(table.partition_by),
                 name=table.name,
-                description=f"One row per {table.row}",
+                description=_description(table),
                 commit_properties=CommitProperties(max_commit_retries=0),
             )
         except DeltaError:
@@ -200,6 +213,10 @@ class Warehouse:
         for file, info in zip(files, found, strict=True):
             if info.size != file.size:
                 raise OSError(f"{info.path} is not as its task wrote it: do the executors share the warehouse?")
+
+
+def _description(table: Table) -> str:
+    return f"One row per {table.row}"
 
 
 def _as_text(file: DataFile) -> dict[str, str | None]:

@@ -6,6 +6,7 @@ from nights import column, read, rows, save, searoom, status
 from searoom.conf.errors import Exit
 from searoom.conf.settings import load_settings
 from searoom.jobs.failures import Failure, public_settings, short_failures, without_secrets
+from searoom.jobs.warehouse import Warehouse
 
 SECRETS = [
     "spark.conf.spark.hadoop.fs.s3a.secret.key=hush-hush",
@@ -46,7 +47,8 @@ def test_a_failed_task_is_told_by_its_own_error(spark):
 
 def test_storage_that_fails_under_spark_ends_in_one_line_and_a_record(spark, tmp_path, capsys):
     file, warehouse = save(tmp_path / "1.csv", rows(1, (0, 1))), tmp_path / "w"
-    (warehouse / "positions").mkdir(parents=True)
+    Warehouse(warehouse).create()
+    (warehouse / "positions").mkdir()
     (obstacle := warehouse / "positions" / "day=2024-03-01").touch()
     options = [word for secret in SECRETS for word in ("--set", secret)]
     assert searoom("run", warehouse, file, *options) == Exit.FAILED

@@ -215,6 +215,9 @@ def test_zones_redo_the_named_files_days_and_hold_until_replaced(batch, warehous
     assert searoom("run", warehouse, "--from", "2024-03-01") == Exit.OK
     assert zones() == ["Sound"]
     assert status(warehouse, capsys)["stale"] == []
+    assert searoom("run", warehouse, "--no-zones") == Exit.OK
+    now = status(warehouse, capsys)
+    assert (now["zones"], now["stale"]) == (0, now["done"])
 
 
 def test_a_dry_run_shows_the_plan_and_writes_nothing(batch, warehouse, tmp_path, no_spark, capsys):

@@ -61,6 +61,15 @@ def test_a_newer_format_is_refused(tmp_path, capsys, command):
     assert [path.name for path in tmp_path.iterdir()] == [MARKER]
 
 
+@pytest.mark.parametrize("name", ["reports", "windows"])
+def test_a_folder_of_someone_elses_is_not_taken_for_a_table(tmp_path, name):
+    (tmp_path / name).mkdir()
+    (tmp_path / name / "annual.pdf").touch()
+    with pytest.raises(UserError, match=f"its own `{name}`"):
+        Warehouse(tmp_path).create()
+    assert [path.name for path in tmp_path.iterdir()] == [name]
+
+
 @pytest.mark.parametrize("url", ["s3://key:hush/1@bucket/x", "s3a://key:hush@bucket", "abfs://c@account/x?sig=hush"])
 def test_a_location_with_a_secret_is_refused_without_repeating_it(url):
     with pytest.raises(UserError, match="environment") as raised:

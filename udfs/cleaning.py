@@ -25,6 +25,11 @@ def _reported_kn(a: Record, b: Record) -> float:
 
 
 @formula
+def _tells_motion(fix: Record) -> bool:
+    return bool(fix.sog >= 0 and (fix.sog < 1 or not math.isnan(fix.cog)))
+
+
+@formula
 def reachable(a: Record, b: Record, rules: Record) -> bool:
     """Whether one ship can have made both fixes."""
     reported = _reported_kn(a, b)
@@ -47,16 +52,10 @@ def mismatch_m(a: Record, b: Record, rules: Record) -> float:
 def _is_detour(a: Record, b: Record, c: Record, rules: Record) -> bool:
     """Whether `b` lies far from where both its neighbours put it, while they agree with each other."""
     nearer_s = min(b.t - a.t, c.t - b.t)
-    reported = a.sog >= 0 and b.sog >= 0 and c.sog >= 0
-    if not reported or (b.sog >= rules.stop_kn and math.isnan(b.cog)):
-        allowed_kn = rules.max_speed_kn
-    elif b.sog < rules.stop_kn:  # between two fixes a ferry can cross, stop and come back
-        allowed_kn = rules.max_speed_kn / 2
+    if _tells_motion(a) and _tells_motion(b) and _tells_motion(c):
+        allowed = rules.detour_m + rules.detour_kn * KNOT * nearer_s
     else:
-        allowed_kn = rules.detour_kn
-    allowed = rules.detour_m + allowed_kn * KNOT * nearer_s
-    if allowed_kn == rules.max_speed_kn:
-        allowed += UNREPORTED_KN * KNOT * rules.clock_jitter_s
+        allowed = rules.detour_m + (rules.max_speed_kn * nearer_s + UNREPORTED_KN * rules.clock_jitter_s) * KNOT
     # Nearly every fix leaves here, without any trigonometry.
     if distance(a, b) + _reported_kn(a, b) * KNOT * (b.t - a.t) <= allowed:
         return False
@@ -75,16 +74,26 @@ def _strays(a: Record, b: Record, c: Record, d: Record, rules: Record) -> bool:
     return reachable(a, c, rules) and reachable(c, d, rules) and distance(c, d) < distance(b, d)
 
 
+@formula
+def _confirms(end: Record, fix: Record, rules: Record) -> bool:
+    """Whether a fix bears out a chain that is still in doubt. Otherwise a day's spikes would add up to a ship."""
+    if fix.t - end.t > rules.stopped_gap_s:
+        return False
+    allowed = rules.detour_m + rules.detour_kn * KNOT * (fix.t - end.t)
+    return not (_tells_motion(end) and _tells_motion(fix)) or mismatch_m(end, fix, rules) <= allowed
+
+
 @kernel
 def _link(fixes: Array, rows: Array, chain: Array, rules: Record) -> int:
     """Give each fix to the chain that explains it best, or to a new one. Returns the number of chains."""
     ends = np.empty(RECENT_CHAINS, np.int64)
-    chains = 0
+    lengths, chains, longest = np.zeros(RECENT_CHAINS, np.int64), 0, 0
     for n, i in enumerate(rows):
         fix, best, best_cost, open_chains = fixes[i], -1, math.inf, min(chains, RECENT_CHAINS)
         for slot in range(open_chains):
             end = fixes[ends[slot]]
-            if reachable(end, fix, rules):
+            in_doubt = lengths[slot] < min(longest, rules.min_track_fixes)
+            if reachable(end, fix, rules) and (not in_doubt or _confirms(end, fix, rules)):
                 cost = mismatch_m(end, fix, rules) + STALE_M_PER_S * (fix.t - end.t) if chains > 1 else 0.0
                 if cost < best_cost:
                     best, best_cost = slot, cost
@@ -94,10 +103,12 @@ def _link(fixes: Array, rows: Array, chain: Array, rules: Record) -> int:
         if best >= 0:
             chain[i] = chain[ends[best]]
         else:
-            best = chains if chains < RECENT_CHAINS else int(np.argmin(ends))
-            chain[i] = chains
+            best = chains if chains < RECENT_CHAINS else int(np.argmin(lengths))
+            chain[i], lengths[best] = chains, 0
             chains += 1
         ends[best] = i
+        lengths[best] += 1
+        longest = max(longest, lengths[best])
     return chains
 
 

@@ -13,8 +13,9 @@ CONFIDENCE = 0.9
 TRACK = "track"
 REGIONAL = "regional"
 DEAD_RECKONING = "dead-reckoning"
-BASELINES = {TRACK: (DEAD_RECKONING,), REGIONAL: ("zero", "persistence", "time-of-day", "reckoned-risk")}
-"""The last is the risk of the ships as dead reckoning moves them."""
+RECKONED_RISK = "reckoned-risk"
+"""The risk of the ships as dead reckoning moves them."""
+BASELINES = {TRACK: (DEAD_RECKONING,), REGIONAL: ("zero", "persistence", "time-of-day", RECKONED_RISK)}
 MODEL_FORMAT = 1
 """It rises when windows or networks change so that a stored model would no longer fit them."""
 

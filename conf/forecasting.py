@@ -20,7 +20,7 @@ class Fitting(Section):
     """The rate that it falls to, along a cosine."""
     epochs: PositiveInt = 12
     """Passes over the training windows."""
-    most_windows_seen: PositiveInt = 1_500_000
+    most_windows_seen: PositiveInt = 1_000_000
     """Training ends after so many windows, counted over all passes, even if `epochs` asks for more."""
     checks: PositiveInt = 10
     """Times that the validation loss is measured and a checkpoint is written."""
@@ -43,8 +43,8 @@ class TrackFitting(Fitting):
     """Attention heads."""
     earlier_tracks: PositiveInt = 16
     """Similar earlier tracks weighed for each ship."""
-    memory: PositiveInt = 500_000
-    """Most moments of earlier tracks that the model keeps, at about 200 bytes each. Crowded places are thinned first."""
+    memory: PositiveInt = 400_000
+    """Most moments of earlier tracks that the model keeps, at 300 bytes each. Crowded places are thinned first."""
 
     @model_validator(mode="after")
     def _heads_divide_hidden(self) -> Self:
@@ -54,8 +54,10 @@ class TrackFitting(Fitting):
 
 
 class RegionalFitting(Fitting):
-    """The regional models: the default, and the risk paper's RNN, which is trained beside it."""
+    """The regional model."""
 
+    recipe: Literal["searoom", "paper"] = "searoom"
+    """`paper` trains only the risk paper's RNN. `searoom` trains that too, as a rival."""
     most_windows_seen: PositiveInt = 300_000
     """Training ends after so many windows, counted over all passes, even if `epochs` asks for more."""
 

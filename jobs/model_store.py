@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pyarrow.fs import FileSelector, FileType
 
 from searoom.conf.errors import UserError
-from searoom.conf.forecast_tables import BASELINES, MODEL_FORMAT
+from searoom.conf.forecast_tables import BASELINES, DEAD_RECKONING, MODEL_FORMAT, RECKONED_RISK, REGIONAL, TRACK
 from searoom.jobs.storage import locate, normalise
 
 CARD = "card.json"
@@ -106,12 +106,16 @@ class ModelStore:
         """By kind, those that make the forecasts."""
         return {kind: self.find(name) for kind, name in self._current_names().items()}
 
+    def in_use(self) -> dict[str, Model]:
+        """The same, with dead reckoning for a kind that was never trained."""
+        return {TRACK: Model(DEAD_RECKONING, TRACK), REGIONAL: Model(RECKONED_RISK, REGIONAL)} | self.current()
+
     def make_current(self, model: Model) -> None:
         write_json(f"{self.root}/current.json", self._current_names() | {model.kind: model.name})
 
-    def next_name(self, kind: str, ahead: int = 0) -> str:
+    def next_name(self, kind: str) -> str:
         numbers = [int(model.name.rpartition("-")[2]) for model in self.stored() if model.kind == kind]
-        return f"{kind}-{max(numbers, default=0) + 1 + ahead:04}"
+        return f"{kind}-{max(numbers, default=0) + 1:04}"
 
     def add(self, card: Card, arrays: Mapping[str, NDArray[Any]]) -> Model:
         from safetensors.numpy import save

@@ -1,0 +1,48 @@
+"""scikit-learn's gradient boosting on the regional features, as a rival when scoring. It is never stored."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from sklearn.ensemble import HistGradientBoostingRegressor
+
+from searoom.training.network import Forecaster
+from searoom.training.regional_baselines import with_usual_outlook
+from searoom.udfs.clock import DAY_S
+from searoom.udfs.compiled import Array
+from searoom.udfs.memory import Recall
+from searoom.udfs.region_history import HORIZONS_MIN, NEAR
+from searoom.udfs.region_windows import PAST_PERIODS, TARGETS
+from searoom.udfs.windows import Windows, even_sample, size
+
+_MOST_WINDOWS = 60_000
+
+
+def _features(windows: Windows) -> Array:
+    """A row for each window and near horizon, with the projected periods counted back from the one forecast."""
+    rows, scene = size(windows), windows["scene"]
+    shared = [scene[:, :PAST_PERIODS], windows["reckoned"][:, 0], windows["overall"], windows["origin_s"] % DAY_S]
+    by_horizon = []
+    for horizon, period in enumerate(TARGETS):
+        step = PAST_PERIODS + period
+        own = [scene[:, [step - 1, step, min(step + 1, scene.shape[1] - 1)]], windows["usual"][:, horizon]]
+        parts = [*shared, *own, np.full(rows, HORIZONS_MIN[horizon])]
+        by_horizon.append(np.concatenate([part.reshape(rows, -1) for part in parts], axis=1, dtype=np.float32))
+    return np.stack(by_horizon, axis=1).reshape(rows * NEAR, -1)
+
+
+def boosted(training: Iterable[Windows], seed: int) -> Forecaster:
+    windows = even_sample(training, _MOST_WINDOWS)
+    truth = windows["truth"][:, :NEAR].reshape(-1, 3)
+    known = ~np.isnan(truth[:, 0])
+    features, weights = _features(windows)[known], np.repeat(windows["weight"], NEAR)[known]
+    models = [
+        HistGradientBoostingRegressor(max_iter=60, max_leaf_nodes=15, random_state=seed).fit(features, labels, weights)
+        for labels in truth[known].T
+    ]
+
+    def forecast(windows: Windows, _: Recall) -> Windows:
+        features = _features(windows)
+        near = np.stack([model.predict(features) for model in models], axis=1)
+        return with_usual_outlook(windows, near.reshape(-1, NEAR, 3))
+
+    return forecast

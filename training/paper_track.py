@@ -1,0 +1,76 @@
+"""The trajectory paper's recipe (its sections 2.2 to 4): scaled absolute values in, scaled positions out."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from searoom.conf.forecasting import TrackFitting
+from searoom.training.encoder import Encoder, encoder_name
+from searoom.training.network import Batch
+from searoom.training.track_forecaster import TrackNetwork, reckon
+from searoom.udfs.as_of import COG, HEADING, HORIZONS, LAGS_MIN, SOG, offsets_to, places
+from searoom.udfs.compiled import Array
+from searoom.udfs.geo import KNOT
+from searoom.udfs.memory import Recall
+from searoom.udfs.windows import Windows
+
+_LAGS_S = np.array(LAGS_MIN) * 60
+_FEATURES = 6
+_POSITION = slice(1, 3)
+
+
+def _features(windows: Windows) -> Array:
+    """Time, latitude, longitude, speed, course and heading at each step. The track gives those not reported."""
+    past = windows["past"]
+    times_s = (windows["origin_s"] - windows["age_s"].astype(float))[:, None] - _LAGS_S
+    legs = np.diff(past[..., :2], axis=1) / -np.diff(_LAGS_S)[:, None]
+    east, north = np.concatenate([legs[:, :1], legs], axis=1).transpose(2, 0, 1)
+    sog = np.where(np.isnan(past[..., SOG]), np.hypot(east, north) / KNOT, past[..., SOG])
+    cog = np.where(np.isnan(past[..., COG]), np.degrees(np.arctan2(east, north)) % 360, past[..., COG])
+    heading = np.where(np.isnan(past[..., HEADING]), cog, past[..., HEADING])
+    return np.stack([times_s, *places(windows["lat"], windows["lon"], past[..., :2]), sog, cog, heading], axis=2)
+
+
+class PaperTrackNetwork(TrackNetwork):
+    def __init__(self, fitting: TrackFitting) -> None:
+        super().__init__(fitting, f"{encoder_name(fitting)}, the trajectory paper's recipe")
+        self.encoder = Encoder(_FEATURES, fitting)
+        self.head = nn.Linear(fitting.hidden, HORIZONS * 2)
+
+    def forward(self, batch: Batch) -> Batch:
+        # Half precision resolves a thousandth of the map at best, which would be most of the error.
+        with torch.autocast(batch["steps"].device.type, enabled=False):
+            return {"scaled": self.head(self.encoder(batch["steps"])).view(-1, HORIZONS, 2)}
+
+    def adapt(self, training: Iterable[Windows], remembered: Iterable[Windows]) -> None:
+        """Min-max scaling, on the training days."""
+        ends = np.array([[part.min((0, 1)), part.max((0, 1))] for part in map(_features, training)])
+        least = ends[:, 0].min(0)
+        self.learnt = {"least": least, "span": np.maximum(ends[:, 1].max(0) - least, 1e-6)}
+
+    def inputs(self, windows: Windows, recall: Recall) -> Windows:
+        return {"steps": ((_features(windows) - self.learnt["least"]) / self.learnt["span"]).astype(np.float32)}
+
+    def examples(self, windows: Windows, recall: Recall, variation: int) -> Windows:
+        future = windows["future"][:, :HORIZONS]
+        truth = np.stack(places(windows["lat"], windows["lon"], np.nan_to_num(future)), axis=2)
+        scaled = (truth - self.learnt["least"][_POSITION]) / self.learnt["span"][_POSITION]
+        return self.inputs(windows, recall) | {"truth": scaled.astype(np.float32), "known": ~np.isnan(future)}
+
+    def loss(self, batch: Batch) -> Tensor:
+        loss: Tensor = ((self(batch)["scaled"] - batch["truth"]) ** 2 * batch["known"]).mean()
+        return loss
+
+    def columns(self, windows: Windows, inputs: Windows, outputs: Windows) -> Windows:
+        """The paper gives no radius, so this is dead reckoning's, calibrated for this network."""
+        lat, lon = (outputs["scaled"] * self.learnt["span"][_POSITION] + self.learnt["least"][_POSITION]).transpose(
+            2, 0, 1
+        )
+        offsets = offsets_to(windows["lat"], windows["lon"], lat.clip(-90, 90), (lon + 180) % 360 - 180)
+        return {
+            "offsets": offsets,
+            "radius_m": reckon(windows)["radius_m"] * self.widening(windows),
+            "reckoned": np.zeros(len(lat), bool),
+        }

@@ -1,0 +1,27 @@
+"""Which network each recipe stands for, and how one is made afresh or from its stored arrays."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+
+from searoom.conf.forecast_tables import DEAD_RECKONING, TRACK
+from searoom.conf.forecasting import RegionalFitting, TrackFitting
+from searoom.training.network import Forecaster, Network
+from searoom.training.paper_track import PaperTrackNetwork
+from searoom.training.regional_baselines import REGIONAL_BASELINES
+from searoom.training.regional_network import PaperRegionalNetwork, RegionalNetwork
+from searoom.training.track_forecaster import reckon
+from searoom.training.track_network import EvidenceNetwork
+
+BASELINE_FORECASTERS: dict[str, Forecaster] = {DEAD_RECKONING: reckon, **REGIONAL_BASELINES}
+
+
+def new_network(kind: str, fitting: Mapping[str, Any], seed: int = 0) -> Network:
+    """The same seed gives the same weights on every rank, so none need be sent."""
+    paper = fitting["recipe"] == "paper"
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        if kind == TRACK:
+            return (PaperTrackNetwork if paper else EvidenceNetwork)(TrackFitting(**fitting))
+        return (PaperRegionalNetwork if paper else RegionalNetwork)(RegionalFitting(**fitting))

@@ -1,0 +1,45 @@
+"""The regional baselines. Every regional forecaster gives the columns of `from_means`, by region and horizon."""
+
+from functools import partial
+
+import numpy as np
+
+from searoom.conf.forecast_tables import BASELINES, CONFIDENCE, RECKONED_RISK, REGIONAL
+from searoom.training.network import Forecaster
+from searoom.udfs.compiled import Array
+from searoom.udfs.memory import Recall
+from searoom.udfs.region_history import ENCOUNTER, HORIZONS_MIN, NEAR, RCR, TOTAL
+from searoom.udfs.region_windows import PAST_PERIODS
+from searoom.udfs.windows import Windows
+
+
+def from_means(means: Array) -> Windows:
+    """From total risk, RCR and the chance of an encounter alone.
+
+    The interval is that of an exponential distribution, which assumes least, opened down to the commonest value, 0.
+    """
+    total = np.maximum(means[..., TOTAL], 0)
+    return {
+        "total_risk": total,
+        "rcr": means[..., RCR].clip(0, 1),
+        "p_encounter": means[..., ENCOUNTER].clip(0, 1),
+        "total_risk_low": np.zeros_like(total),
+        "total_risk_high": total * np.float32(-np.log(1 - CONFIDENCE)),
+    }
+
+
+def with_usual_outlook(windows: Windows, near: Array) -> Windows:
+    """For a forecaster that sees only an hour ahead, the outlook is what is usual at that time of day."""
+    return from_means(np.concatenate([near, windows["usual"][:, NEAR:, :3]], axis=1, dtype=np.float32))
+
+
+def _baseline(name: str, windows: Windows, _: Recall) -> Windows:
+    if name == RECKONED_RISK:
+        return with_usual_outlook(windows, windows["reckoned"])
+    if name == "time-of-day":
+        return from_means(windows["usual"])
+    last = windows["scene"][:, PAST_PERIODS - 1, None, :3] * (name == "persistence")
+    return from_means(np.repeat(last, len(HORIZONS_MIN), axis=1))
+
+
+REGIONAL_BASELINES: dict[str, Forecaster] = {name: partial(_baseline, name) for name in BASELINES[REGIONAL]}

@@ -1,0 +1,170 @@
+"""The regional models: the default, and the risk paper's RNN (its section 3)."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from searoom.conf.forecast_tables import CONFIDENCE
+from searoom.conf.forecasting import RegionalFitting
+from searoom.training.network import Batch, Network, pinball
+from searoom.training.regional_baselines import with_usual_outlook
+from searoom.udfs.clock import DAY_S
+from searoom.udfs.memory import Recall
+from searoom.udfs.projection import MEASURES
+from searoom.udfs.region_history import (
+    ENCOUNTER,
+    HORIZONS_MIN,
+    NEAR,
+    OVERALL_FEATURES,
+    RCR,
+    TOTAL,
+    USUAL_FEATURES,
+)
+from searoom.udfs.region_windows import PAST_PERIODS, SHIP_HOURS, TARGETS
+from searoom.udfs.windows import Windows
+
+_TARGET_STEPS = np.array(TARGETS) + PAST_PERIODS
+_GUESSES = 8
+_LEAST = 1e-6
+_OUTLOOK_WEIGHT = 0.1
+"""In the loss, an hour of the outlook counts this much of a near horizon, as there are many and they are alike."""
+_OUTLOOK_STRIDE = 4
+
+
+def _levels(values: Tensor) -> Tensor:
+    """Risk spans several orders of magnitude, and most of it is zero."""
+    return torch.log1p(values * 50) / 3
+
+
+class _RegionalNetwork(Network):
+    def __init__(self, fitting: RegionalFitting, description: str) -> None:
+        super().__init__()
+        self.fitting, self.description = fitting, description
+
+    def examples(self, windows: Windows, recall: Recall, variation: int) -> Windows:
+        counts = ~np.isnan(windows["truth"][..., TOTAL]) * windows["weight"][:, None]
+        return self.inputs(windows, recall) | {"truth": np.nan_to_num(windows["truth"]), "counts": counts}
+
+
+class RegionalNetwork(_RegionalNetwork):
+    """A GRU over the region's last and projected periods says how far to trust each of several plain guesses.
+
+    A forecast is a weighted sum of the guesses, so it scales to regions busier than any that it was trained on.
+    """
+
+    def __init__(self, fitting: RegionalFitting) -> None:
+        super().__init__(fitting, "BiGRU on projected ships and the region's history")
+        hidden = fitting.hidden
+        self.recurrent = nn.GRU(len(MEASURES), hidden, batch_first=True, bidirectional=True)
+        self.region = nn.Linear(OVERALL_FEATURES + 3, hidden)
+        self.state = nn.Linear(2 * hidden, hidden, bias=False)
+        self.period = nn.Linear(USUAL_FEATURES + 4, hidden, bias=False)
+        self.head = nn.Sequential(nn.ReLU(), nn.Linear(hidden, hidden), nn.ReLU(), nn.Linear(hidden, _GUESSES + 4))
+
+    def inputs(self, windows: Windows, recall: Recall) -> Windows:
+        scene, usual, overall = windows["scene"], windows["usual"], windows["overall"]
+        total, near = scene[..., TOTAL], slice(NEAR)
+        guesses = np.zeros((*usual.shape[:2], _GUESSES), np.float32)
+        guesses[:, near, 0] = total[:, _TARGET_STEPS]
+        guesses[:, near, 1] = (total[:, _TARGET_STEPS - 1] + np.c_[total, total[:, -1]][:, _TARGET_STEPS + 1]) / 2
+        guesses[:, 0, 2], guesses[:, 1:, 2] = windows["reckoned"][:, 0, TOTAL], total.mean(axis=1, keepdims=True) / 4
+        guesses[:, near, 3] = scene[:, _TARGET_STEPS, SHIP_HOURS] / 10
+        guesses[..., 4], guesses[..., 5] = usual[..., 3], usual[..., 4]
+        guesses[..., 6], guesses[..., 7] = overall[:, TOTAL, None], 1e-4
+        angles = 2 * np.pi * (windows["origin_s"][:, None] % DAY_S + HORIZONS_MIN * 60) / DAY_S
+        lead = np.broadcast_to(np.stack([10 / HORIZONS_MIN, np.log(HORIZONS_MIN / 60)], axis=1), (*angles.shape, 2))
+        clock = np.concatenate(
+            [lead, np.sin(angles)[..., None] / 2, np.cos(angles)[..., None] / 2], 2, dtype=np.float32
+        )
+        region = np.concatenate([overall, windows["reckoned"][:, 0]], axis=1)
+        return {"scene": scene, "region": region, "usual": usual, "clock": clock, "guesses": guesses}
+
+    def forward(self, batch: Batch) -> Batch:
+        states, _ = self.recurrent(_levels(batch["scene"]))
+        states = self.state(states)
+        later = states.mean(1, keepdim=True).expand(-1, batch["usual"].shape[1] - NEAR, -1)
+        period = self.period(torch.cat([_levels(batch["usual"]), batch["clock"]], dim=2))
+        hidden = (
+            torch.cat([states[:, _TARGET_STEPS], later], 1) + period + self.region(_levels(batch["region"]))[:, None]
+        )
+        outputs = self.head(hidden).float()
+        total = (nn.functional.softplus(outputs[..., :_GUESSES] - 1.5) * batch["guesses"]).sum(2) + _LEAST
+        rcr, encounter, low, high = outputs[..., _GUESSES:].unbind(2)
+        level = total.detach().log()
+        return {"total": total, "rcr": rcr + level * 0.7 - 2, "encounter": encounter + level, "low": low, "high": high}
+
+    def examples(self, windows: Windows, recall: Recall, variation: int) -> Windows:
+        examples = super().examples(windows, recall, variation)
+        examples["counts"][:, NEAR:] *= _OUTLOOK_WEIGHT * _OUTLOOK_STRIDE
+        horizons = np.r_[:NEAR, NEAR + variation % _OUTLOOK_STRIDE : len(HORIZONS_MIN) : _OUTLOOK_STRIDE]
+        return examples | {
+            name: examples[name][:, horizons] for name in ("usual", "clock", "guesses", "truth", "counts")
+        }
+
+    def loss(self, batch: Batch) -> Tensor:
+        """Each term is least at the true mean or quantile. Squared error alone would learn only from the busiest."""
+        outputs, truth = self(batch), batch["truth"]
+        total, level = truth[..., TOTAL], outputs["total"].detach()
+        deviance = outputs["total"] - total + torch.xlogy(total, total) - total * outputs["total"].log()
+        entropy = nn.functional.binary_cross_entropy_with_logits
+        shares = entropy(outputs["rcr"], truth[..., RCR], reduction="none")
+        shares = shares + entropy(outputs["encounter"], truth[..., ENCOUNTER], reduction="none") / 4
+        # Zeros are moved below the scale, so that a quantile which falls among them comes out as exactly 0.
+        ratio, tail = torch.where(total > 0, (total / level).sqrt(), -1.0), (1 - CONFIDENCE) / 2
+        interval = pinball(outputs["low"], ratio, tail) + pinball(outputs["high"], ratio, 1 - tail)
+        loss: Tensor = ((deviance + shares + interval * level.sqrt().clamp(max=1) / 4) * batch["counts"]).mean()
+        return loss
+
+    def columns(self, windows: Windows, inputs: Windows, outputs: Windows) -> Windows:
+        total = outputs["total"]
+        return {
+            "total_risk": total,
+            "rcr": (1 + np.tanh(outputs["rcr"] / 2)) / 2,
+            "p_encounter": (1 + np.tanh(outputs["encounter"] / 2)) / 2,
+            "total_risk_low": total * outputs["low"].clip(0, 1) ** 2,
+            "total_risk_high": total * np.maximum(outputs["high"], 1) ** 2,
+        }
+
+
+class PaperRegionalNetwork(_RegionalNetwork):
+    """One linear recurrent layer over the last two values of a measure and of the ships that entered.
+
+    The paper has one, for the next RCR. Total risk and encounters get one each too, and each horizon its own output.
+    """
+
+    def __init__(self, fitting: RegionalFitting) -> None:
+        super().__init__(fitting, "The risk paper's RNN")
+        self.cells = nn.ModuleList(nn.Linear(2 + fitting.hidden, fitting.hidden) for _ in range(3))
+        self.heads = nn.ModuleList(nn.Linear(fitting.hidden, NEAR) for _ in range(3))
+
+    def adapt(self, training: Iterable[Windows], remembered: Iterable[Windows]) -> None:
+        most = np.max([windows["scene"][:, :PAST_PERIODS].max(axis=(0, 1)) for windows in training], axis=0)
+        self.learnt = {"most": np.where(most > 0, most, 1)}
+
+    def inputs(self, windows: Windows, recall: Recall) -> Windows:
+        return {"past": windows["scene"][:, :PAST_PERIODS] / self.learnt["most"]}
+
+    def forward(self, batch: Batch) -> Batch:
+        means = []
+        for measure, (cell, head) in enumerate(zip(self.cells, self.heads, strict=True)):
+            state = batch["past"].new_zeros(len(batch["past"]), self.fitting.hidden)
+            for period in batch["past"][..., [measure, MEASURES.index("entered")]].unbind(1):
+                state = cell(torch.cat([period, state], dim=1))
+            means.append(head(state).float())
+        return {"means": torch.stack(means, dim=2)}
+
+    def examples(self, windows: Windows, recall: Recall, variation: int) -> Windows:
+        examples = super().examples(windows, recall, variation)
+        return examples | {
+            "truth": examples["truth"][:, :NEAR] / self.learnt["most"][:3],
+            "counts": examples["counts"][:, :NEAR],
+        }
+
+    def loss(self, batch: Batch) -> Tensor:
+        loss: Tensor = ((self(batch)["means"] - batch["truth"]) ** 2 * batch["counts"][..., None]).mean()
+        return loss
+
+    def columns(self, windows: Windows, inputs: Windows, outputs: Windows) -> Windows:
+        return with_usual_outlook(windows, outputs["means"] * self.learnt["most"][:3])

@@ -1,0 +1,65 @@
+"""What all track forecasters share.
+
+Each gives `offsets` from the last fix and `radius_m`, by ship and horizon, and whether each ship was merely `reckoned`.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from searoom.conf.forecast_tables import CONFIDENCE
+from searoom.conf.forecasting import TrackFitting
+from searoom.training.network import Network
+from searoom.udfs.as_of import HORIZONS, KNOWN, LAGS_MIN, reckoned_offsets, seconds_ahead, speed_kn
+from searoom.udfs.compiled import Array
+from searoom.udfs.memory import Recall
+from searoom.udfs.windows import Windows
+
+_UNDER_WAY_KN = 2
+_ENOUGH_TO_CALIBRATE = 50
+_WANDER_STEPS = [LAGS_MIN.index(lag) for lag in (4, 10, 25)]
+
+
+def reckon(windows: Windows, _: Recall | None = None) -> Windows:
+    """Dead reckoning. Its radius grows with the speed, and with how far the ship has lately strayed from a line."""
+    velocity, past = windows["velocity"][:, None], windows["past"][:, _WANDER_STEPS]
+    lags_s = np.array(LAGS_MIN, np.float32)[_WANDER_STEPS, None] * 60
+    strayed_ms = np.linalg.norm(past[..., :2] / lags_s + velocity, axis=2) * past[..., KNOWN]
+    doubt_ms = 0.05 + 0.15 * np.linalg.norm(velocity, axis=2) + 1.5 * strayed_ms.max(axis=1, keepdims=True)
+    return {
+        "offsets": reckoned_offsets(windows),
+        "radius_m": 50 + doubt_ms * seconds_ahead(windows),
+        "reckoned": np.ones(len(past), bool),
+    }
+
+
+def errors_m(windows: Windows, forecast: Windows) -> Array:
+    """By ship and horizon; NaN where the truth is not known."""
+    return np.asarray(np.linalg.norm(forecast["offsets"] - windows["future"][:, :HORIZONS], axis=2))
+
+
+class TrackNetwork(Network):
+    fitting: TrackFitting
+
+    def __init__(self, fitting: TrackFitting, description: str) -> None:
+        super().__init__()
+        self.fitting, self.description = fitting, description
+
+    def widening(self, windows: Windows) -> Array:
+        """The factor on the network's own radius, by ship and horizon."""
+        factors = self.learnt.get("widening", np.ones((2, HORIZONS), np.float32))
+        return factors[(speed_kn(windows) > _UNDER_WAY_KN).astype(int)]
+
+    def calibrate(self, validation: Iterable[Windows], recall: Recall) -> None:
+        """Scale the radius so that it holds as often as it should on days that were not fitted."""
+        parts = []
+        for windows in validation:
+            forecast = self.forecast(windows, recall)
+            parts.append((errors_m(windows, forecast) / forecast["radius_m"], speed_kn(windows) > _UNDER_WAY_KN))
+        ratios, under_way = map(np.concatenate, zip(*parts, strict=True))
+        factors = np.ones((2, HORIZONS), np.float32)
+        for group, horizon in np.ndindex(2, HORIZONS):
+            known = ratios[(under_way == group) & ~np.isnan(ratios[:, horizon]), horizon]
+            if len(known) >= _ENOUGH_TO_CALIBRATE:
+                factors[group, horizon] = np.quantile(known, CONFIDENCE)
+        self.learnt["widening"] = factors

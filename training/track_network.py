@@ -1,0 +1,98 @@
+"""The default track model: the paper's encoder in the ship's own frame, weighing what earlier tracks did next."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from searoom.conf.forecast_tables import CONFIDENCE
+from searoom.conf.forecasting import TrackFitting
+from searoom.training.encoder import Encoder, encoder_name
+from searoom.training.network import Batch, pinball, squashed
+from searoom.training.track_forecaster import TrackNetwork, reckon
+from searoom.udfs import track_inputs
+from searoom.udfs.as_of import HORIZONS
+from searoom.udfs.memory import Recall, familiar, remember
+from searoom.udfs.track_inputs import mirror, network_inputs, turned
+from searoom.udfs.windows import Windows
+
+_SHIP, _TRACK = 96, 48
+"""Widths of the layers for the ship and for each earlier track."""
+
+
+class EvidenceNetwork(TrackNetwork):
+    """At each horizon, a weighted mean of the earlier tracks' offers and the network's own departure."""
+
+    half_hours: Tensor
+
+    def __init__(self, fitting: TrackFitting) -> None:
+        super().__init__(fitting, f"{encoder_name(fitting)} with earlier tracks")
+        self.encoder = Encoder(track_inputs.STEP_FEATURES, fitting)
+        self.ship = nn.Sequential(nn.Linear(fitting.hidden + track_inputs.SHIP_FEATURES, _SHIP), nn.ReLU())
+        self.read = nn.Linear(track_inputs.TRACK_FEATURES, _TRACK)
+        self.ship_to_read = nn.Linear(_SHIP, _TRACK, bias=False)
+        self.compare = nn.Sequential(nn.ReLU(True), nn.Linear(_TRACK, _TRACK), nn.ReLU(True))
+        self.notice = nn.Linear(_TRACK, 1, bias=False)
+        self.gather = nn.Sequential(nn.Linear(_SHIP + _TRACK, _SHIP), nn.ReLU())
+        self.review = nn.Linear(_TRACK, _TRACK)
+        self.ship_to_review = nn.Linear(_SHIP, _TRACK, bias=False)
+        self.trust = nn.Sequential(nn.ReLU(True), nn.Linear(_TRACK, track_inputs.WAYS * HORIZONS))
+        self.own = nn.Linear(_SHIP, 6 * HORIZONS)
+        self.radius = nn.Sequential(nn.Linear(_SHIP + HORIZONS, _TRACK), nn.ReLU(), nn.Linear(_TRACK, HORIZONS))
+        nn.init.zeros_(self.own.weight)  # it starts near dead reckoning
+        nn.init.zeros_(self.own.bias)
+        self.register_buffer("half_hours", torch.arange(1, HORIZONS + 1) / 6, persistent=False)
+
+    def forward(self, batch: Batch) -> Batch:
+        """Kilometres shaped (ship, axis, horizon), and the logarithm of the radius."""
+        ship = self.ship(torch.cat([self.encoder(squashed(batch["steps"])), batch["ship"]], dim=1))
+        tracks = self.compare(self.read(squashed(batch["tracks"])) + self.ship_to_read(ship)[:, None])
+        consensus = (self.notice(tracks).transpose(1, 2).softmax(-1) @ tracks)[:, 0]
+        ship = ship + self.gather(torch.cat([ship, consensus], dim=1))
+        trust = self.trust(self.review(tracks) + self.ship_to_review(ship)[:, None]).float()
+
+        own = self.own(ship).float().view(-1, 6, HORIZONS)
+        reckoned, offers = batch["reckoned"], batch["offers"].flatten(1, 2)
+        departure = own[:, :2] * self.half_hours + own[:, 2:3] * reckoned / 2
+        trust = trust.view(len(own), -1, HORIZONS) - 30 * batch["unknown"].flatten(1, 2)
+        weights = torch.cat([own[:, 3:4] + 2, trust], dim=1).softmax(1)
+        weighted = weights[:, 1:, None] * offers
+        mean = weights[:, :1] * departure + weighted.sum(1)
+        with torch.no_grad():
+            squares = weights[:, :1] * departure**2 + (weighted * offers).sum(1)
+            spread = ((squares - mean**2).sum(1).clamp(min=0) / self.half_hours**2 + 1e-3).log() / 2
+        log_radius = self.radius(torch.cat([ship.detach(), spread], dim=1)).float() + self.half_hours.log()
+        return {"km": reckoned + mean + own[:, 4:] * self.half_hours / 10, "log_radius": log_radius}
+
+    def adapt(self, training: Iterable[Windows], remembered: Iterable[Windows]) -> None:
+        self.learnt = remember(remembered, self.fitting.memory)
+
+    def inputs(self, windows: Windows, recall: Recall) -> Windows:
+        return network_inputs(windows, self.learnt, self.fitting.earlier_tracks, recall)
+
+    def examples(self, windows: Windows, recall: Recall, variation: int) -> Windows:
+        """Half of them are mirrored, port for starboard: a week holds too few ships to learn each side alone."""
+        examples = self.inputs(windows, recall)
+        examples["truth"] = turned(windows["future"][:, :HORIZONS], examples["bow"]).transpose(0, 2, 1) / 1000
+        mirror(examples, (windows["origin_s"] // 60 + windows["mmsi"] + variation) % 2 == 0)
+        return examples
+
+    def loss(self, batch: Batch) -> Tensor:
+        """The distance itself, since users are judged by metres, with each horizon counting about equally."""
+        outputs, known = self(batch), ~batch["truth"][:, 0].isnan()
+        km = (((outputs["km"] - batch["truth"].nan_to_num()) ** 2).sum(1) + 1e-5).sqrt()
+        radius = pinball(outputs["log_radius"], km.detach().log(), CONFIDENCE)
+        loss: Tensor = ((km / self.half_hours + radius / 2) * known).mean()
+        return loss
+
+    def columns(self, windows: Windows, inputs: Windows, outputs: Windows) -> Windows:
+        """In waters where it has seen no track, the habits of other waters would mislead, so it reckons."""
+        offsets = turned(outputs["km"].transpose(0, 2, 1), inputs["bow"]) * 1000
+        radius_m = np.exp(outputs["log_radius"].clip(-6, 6)) * 1000 * self.widening(windows)
+        known, reckoned = familiar(self.learnt, windows), reckon(windows)
+        return {
+            "offsets": np.where(known[:, None, None], offsets, reckoned["offsets"]),
+            "radius_m": np.where(known[:, None], radius_m, reckoned["radius_m"]),
+            "reckoned": ~known,
+        }

@@ -1,0 +1,130 @@
+"""Published `region_risk` as the regional forecast uses it: settled days as what is usual, later ones as labels."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from searoom.conf.forecast_tables import OUTLOOK_HORIZONS_MIN, RISK_HORIZONS_MIN
+from searoom.conf.risk_tables import PERIOD_S
+from searoom.udfs.clock import DAY_S, MARGIN_S, day_of
+from searoom.udfs.columns import seconds
+from searoom.udfs.compiled import Array
+
+HISTORY_COLUMNS = ("region", "time", "total_risk", "rcr", "encounters", "ship_hours")
+TOTAL, RCR, ENCOUNTER = range(3)
+NEAR = len(RISK_HORIZONS_MIN)
+HORIZONS_MIN = np.array(RISK_HORIZONS_MIN + OUTLOOK_HORIZONS_MIN)
+PERIODS_MIN = np.array([PERIOD_S // 60] * NEAR + [60] * len(OUTLOOK_HORIZONS_MIN))
+STARTS_S = (HORIZONS_MIN - PERIODS_MIN) * 60
+"""From the origin to the start of each period forecast."""
+USUAL_FEATURES, OVERALL_FEATURES = 5, 6
+
+_IN_AN_HOUR = 3600 // PERIOD_S
+_IN_A_DAY = DAY_S // PERIOD_S
+
+
+def last_settled_day(origin_s: int) -> date:
+    """A day's tables depend on all its reports and on an hour of the next day's."""
+    return day_of(origin_s - MARGIN_S - DAY_S)
+
+
+def aligned(values: Array, held: pa.Array, regions: pa.Array) -> Array:
+    """The values of the `held` regions in the order of `regions`, and zeros for the rest."""
+    rows = pc.index_in(regions, held).fill_null(-1).to_numpy()
+    result = np.zeros((len(regions), *values.shape[1:]), np.float32)
+    result[rows >= 0] = values[rows[rows >= 0]]
+    return result
+
+
+def _risky(rows: pa.Table) -> tuple[pa.Array, Array, Array, Array]:
+    """The regions that had any risk, and for each of their rows the region, the period since 1970 and the values."""
+    risky = rows.filter((pc.field("total_risk") > 0) | (pc.field("encounters") > 0))["region"]
+    regions = risky.unique().sort()
+    rows = rows.filter(pc.is_in(rows["region"], regions)).sort_by("time")
+    columns = [rows[name].to_numpy() for name in HISTORY_COLUMNS[2:]]
+    columns[ENCOUNTER] = columns[ENCOUNTER] > 0
+    periods = (seconds(rows["time"]) // PERIOD_S).astype(np.int64)
+    return (
+        regions,
+        pc.index_in(rows["region"], regions).to_numpy(),
+        periods,
+        np.stack(columns, axis=1, dtype=np.float32),
+    )
+
+
+def _at_weekend(periods: Array) -> Array:
+    return np.asarray((periods // _IN_A_DAY + 3) % 7 >= 5).astype(int)
+
+
+def _smoothed(by_period: Array, periods: int) -> Array:
+    """The mean of so many periods around each, across midnight too. An even count has one more after than before."""
+    return np.asarray(sum(np.roll(by_period, shift, axis=1) for shift in range(-periods // 2, periods // 2)) / periods)
+
+
+@dataclass(frozen=True)
+class Usual:
+    """Each region's mean risk at each time of day."""
+
+    regions: pa.Array
+    by_period: Array
+    """Total risk, RCR and the chance of an encounter around that hour; total risk around three hours, and around
+    that hour on weekdays and at weekends."""
+    overall: Array
+    days: int
+
+    @classmethod
+    def of(cls, rows: pa.Table) -> "Usual":
+        days = np.unique(seconds(rows["time"]) // DAY_S).astype(np.int64)
+        regions, region, period, values = _risky(rows)
+        sums = np.zeros((2, len(regions), _IN_A_DAY, values.shape[1]), np.float32)
+        np.add.at(sums, (_at_weekend(period), region, period % _IN_A_DAY), values)
+        means = sums.sum(axis=0) / max(len(days), 1)
+        counts = np.bincount(_at_weekend(days * _IN_A_DAY), minlength=2).tolist()
+        by_kind = [sums[kind] / count if count else means for kind, count in enumerate(counts)]
+        parts = [_smoothed(means[..., :3], _IN_AN_HOUR), _smoothed(means[..., :1], 3 * _IN_AN_HOUR)]
+        parts += [_smoothed(kind[..., :1], _IN_AN_HOUR) for kind in by_kind]
+        return cls(regions, np.concatenate(parts, axis=2), means.mean(axis=1), len(days))
+
+    def around(self, origin_s: int, regions: pa.Array) -> tuple[Array, Array]:
+        """What is usual in each period forecast, and what is usual overall and just before the origin."""
+        middles = (origin_s + STARTS_S + PERIODS_MIN * 30 - 1) // PERIOD_S
+        usual = self.by_period[:, middles % _IN_A_DAY]
+        usual[..., 4] = np.where(_at_weekend(middles), usual[..., 5], usual[..., 4])
+        usual[:, NEAR:, ENCOUNTER] = 1 - (1 - usual[:, NEAR:, ENCOUNTER]) ** _IN_AN_HOUR
+        lately = self.by_period[:, (origin_s // PERIOD_S - 2) % _IN_A_DAY, TOTAL]
+        overall = aligned(np.column_stack([self.overall, lately, lately]), self.regions, regions)
+        overall[:, -1] = 1 / (1 + self.days)
+        return aligned(usual[..., :USUAL_FEATURES], self.regions, regions), overall
+
+
+@dataclass(frozen=True)
+class Truth:
+    """What followed some origins. A period in which no region held a ship is unknown, never free of risk."""
+
+    regions: pa.Array
+    first_period: int
+    values: Array
+    known: Array
+
+    @classmethod
+    def of(cls, rows: pa.Table, origins_s: Array) -> "Truth":
+        first, stop = origins_s.min() // PERIOD_S, origins_s.max() // PERIOD_S + _IN_A_DAY
+        periods = seconds(rows["time"]) // PERIOD_S
+        regions, region, period, values = _risky(rows.filter((periods >= first) & (periods < stop)))
+        dense = np.zeros((len(regions), stop - first, 3), np.float32)
+        dense[region, period - first] = values[:, :3]
+        return cls(regions, int(first), dense, np.isin(np.arange(first, stop), periods))
+
+    def after(self, origin_s: int, regions: pa.Array, until_s: int) -> Array:
+        """Total risk, RCR and whether there was an encounter, by region and horizon. NaN if unknown by `until_s`."""
+        starts = (origin_s + STARTS_S) // PERIOD_S - self.first_period
+        hours = starts[NEAR:, None] + np.arange(_IN_AN_HOUR)
+        hourly = self.values[:, hours].mean(axis=2)
+        hourly[..., ENCOUNTER] = hourly[..., ENCOUNTER] > 0
+        truth = aligned(np.concatenate([self.values[:, starts[:NEAR]], hourly], axis=1), self.regions, regions)
+        known = np.r_[self.known[starts[:NEAR]], self.known[hours].any(axis=1)]
+        truth[:, ~known | (origin_s + HORIZONS_MIN * 60 > until_s)] = np.nan
+        return truth

@@ -24,6 +24,8 @@ SEDONA = "org.apache.sedona:sedona-spark-shaded-4.1_2.13:1.9.1"
 _DEFAULTS = {
     "spark.app.name": "searoom",
     "spark.log.level": "ERROR",
+    # The UI and the event log show the command line, and with it the URL given to --publish.
+    "spark.redaction.regex": "(?i)secret|password|token|access[.]?key|postgres(ql)?://",
     "spark.ui.showConsoleProgress": "false",
     # A shuffled row is a block of floats, which compresses too little to repay the time.
     "spark.shuffle.compress": "false",
@@ -94,7 +96,7 @@ def _start(settings: Spark, sedona: bool) -> SparkContext:
         return SparkContext(conf=conf)
     if not (os.environ.get("JAVA_HOME") or shutil.which("java")):
         raise UserError("Spark needs Java 17 or 21: install it (on Debian, openjdk-17-jre-headless) or set JAVA_HOME.")
-    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    os.environ.setdefault("PYSPARK_PYTHON", settings.conf.get("spark.pyspark.python", sys.executable))
     os.environ.setdefault("SPARK_HOME", str(Path(pyspark.__file__).parent))
     os.environ.setdefault("SPARK_SCALA_VERSION", "2.13")
     values = _DEFAULTS | {"spark.master": settings.master}

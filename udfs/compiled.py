@@ -13,6 +13,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.caching import UserProvidedCacheLocator
 from numpy.typing import NDArray
 
 from searoom.conf.section import Section
@@ -22,6 +23,17 @@ Record = Any
 """One element of a structured array. Kernels read its fields as attributes."""
 F = TypeVar("F", bound=Callable[..., Any])
 _IMPORT = re.compile(rb"^from searoom\.udfs\.(\w+) import", re.MULTILINE)
+
+
+class AnyInstall(UserProvidedCacheLocator):  # type: ignore[misc]
+    """The digest identifies the code, wherever and whenever it was unpacked: executors get a new copy with each job."""
+
+    @classmethod
+    def get_suitable_cache_subpath(cls, py_file: str) -> str:
+        return ""
+
+    def get_source_stamp(self) -> int:
+        return 0
 
 
 @cache
@@ -43,12 +55,13 @@ def _cache_folder() -> Path:
 
 
 def _compile(function: F, **options: bool) -> F:
-    folder = _cache_folder() / _digest(Path(function.__code__.co_filename))
-    own, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    config, folder = numba.config, _cache_folder() / _digest(Path(function.__code__.co_filename))
+    own = config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES
+    config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = str(folder), f"{__name__}.{AnyInstall.__name__}"
     try:
         return cast(F, numba.njit(cache=True, error_model="numpy", nogil=True, **options)(function))
     finally:
-        numba.config.CACHE_DIR = own
+        config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = own
 
 
 def kernel(function: F) -> F:

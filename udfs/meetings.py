@@ -34,7 +34,7 @@ def _fix_at(fixes: Array, i: int, t: float) -> int:
 
 
 @formula
-def _centre(fixes: Array, i: int, t: float, state: Record, ship: Record, rules: Record) -> tuple[float, float]:
+def hull_centre(fixes: Array, i: int, t: float, state: Record, ship: Record, rules: Record) -> tuple[float, float]:
     """Latitude and longitude of the hull's centre."""
     lat, lon = place_at(fixes[i], following(fixes, i), t, rules)
     if not ship.antenna_known:
@@ -44,7 +44,7 @@ def _centre(fixes: Array, i: int, t: float, state: Record, ship: Record, rules: 
 
 
 @formula
-def _error_m(fixes: Array, i: int, t: float, ship: Record, rules: Record) -> float:
+def error_m(fixes: Array, i: int, t: float, ship: Record, rules: Record) -> float:
     return norm(position_error(fixes, i, t, rules), 0.0 if ship.antenna_known else ANTENNA_LENGTHS * ship.length)
 
 
@@ -87,10 +87,10 @@ def _approach(scene: Scene, spell: Record, meeting: Record, rules: Record) -> tu
             until = min((tick + 1) * rules.tick_s, until_a, known_until(fixes[j], following(fixes, j), rules))
             if until <= t:
                 break
-            lat, lon = _centre(fixes, i, t, a, ship_a, rules)
-            east, north = offset_between(lat, lon, *_centre(fixes, j, t, b, ship_b, rules))
-            lat, lon = _centre(fixes, i, until, a, ship_a, rules)
-            end_east, end_north = offset_between(lat, lon, *_centre(fixes, j, until, b, ship_b, rules))
+            lat, lon = hull_centre(fixes, i, t, a, ship_a, rules)
+            east, north = offset_between(lat, lon, *hull_centre(fixes, j, t, b, ship_b, rules))
+            lat, lon = hull_centre(fixes, i, until, a, ship_a, rules)
+            end_east, end_north = offset_between(lat, lon, *hull_centre(fixes, j, until, b, ship_b, rules))
             span = until - t
             ve, vn = (end_east - east) / span, (end_north - north) / span
             nearest = nearest_time(east, north, ve, vn, 0.0, span)
@@ -129,12 +129,12 @@ def _measure(scene: Scene, spell: Record, meeting: Record, rules: Record) -> Non
     a, b, t = scene.states[meeting.state_a], scene.states[meeting.state_b], meeting.closest
     i, j = _fix_at(fixes, a.fix, t), _fix_at(fixes, b.fix, t)
 
-    lat, lon = _centre(fixes, i, t, a, ship_a, rules)
-    east, north = offset_between(lat, lon, *_centre(fixes, j, t, b, ship_b, rules))
+    lat, lon = hull_centre(fixes, i, t, a, ship_a, rules)
+    east, north = offset_between(lat, lon, *hull_centre(fixes, j, t, b, ship_b, rules))
     meeting.lat, meeting.lon = moved(lat, lon, east / 2, north / 2)
     meeting.sog_a, meeting.cog_a, _ = motion_at(fixes[i], following(fixes, i), t, rules)
     meeting.sog_b, meeting.cog_b, _ = motion_at(fixes[j], following(fixes, j), t, rules)
-    error = norm(_error_m(fixes, i, t, ship_a, rules), _error_m(fixes, j, t, ship_b, rules))
+    error = norm(error_m(fixes, i, t, ship_a, rules), error_m(fixes, j, t, ship_b, rules))
     meeting.error = error
     meeting.sure_depth = 1 - min(factor_a + error / abeam_a, factor_b + error / abeam_b)
 

@@ -40,15 +40,15 @@ class Reading(Section):
     """The unit of ships' dimensions. Unset, it is the one in the column's name, or metres."""
     check_units: bool = True
     """Refuse a file whose speeds or courses steadily disagree with its positions."""
-    max_bad_share: float = Field(0.5, ge=0, le=1)
+    max_bad_share: float = Field(default=0.5, ge=0, le=1)
     """A file fails if more than this share of its rows cannot be read."""
-    max_line_bytes: int = Field(1 << 20, ge=1024, le=1 << 26)
+    max_line_bytes: int = Field(default=1 << 20, ge=1024, le=1 << 26)
     """A file with a longer line is refused."""
-    max_columns: int = Field(512, ge=4, le=1000)
+    max_columns: int = Field(default=512, ge=4, le=1000)
     """A file with more columns is refused."""
-    max_unpacked_gb: float = Field(500, gt=0)
+    max_unpacked_gb: float = Field(default=500, gt=0)
     """A compressed file or zip member that unpacks to more is refused."""
-    max_unpack_ratio: float = Field(200, gt=1)
+    max_unpack_ratio: float = Field(default=200, gt=1)
     """So is one that, past its first 64 MB, unpacks to more than this many times its packed size."""
 
     @field_validator("columns")

@@ -74,7 +74,8 @@ def _table_named(name: str) -> "Table":
         close = difflib.get_close_matches(name.lower(), TABLES, n=1)
         hint = f"did you mean {close[0]}?" if close else f"the tables are {', '.join(TABLES)}."
         raise UserError(f"There is no table {name}; {hint}")
-    return TABLES[name]
+    table: Table = TABLES[name]
+    return table
 
 
 def _batches(warehouse: "Warehouse", snapshot: "Snapshot", table: "Table") -> Iterator["pa.Table"]:

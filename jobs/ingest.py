@@ -30,7 +30,7 @@ FILE_ROWS = 1_000_000
 # Work is measured in the bytes of plain CSV that take as long.
 _TASK_WORK, _LEAST_WORK, _FILE_WORK = 256 << 20, 8 << 20, 1 << 20
 _FORMAT_WORK = {"CSV": 1, "Parquet": 4, "JSON Lines": 8, "NMEA": 12}
-_CODEC_WORK = {None: 1, "gzip": 5, "zstd": 5, "xz": 15, "bzip2": 30}
+_CODEC_WORK = {None: 1, "gzip": 5, "zstd": 5, "xz": 15, "bzip2": 15}
 _MOST_UNPACKERS = 8
 _WEIGH_EVERY = 8
 

@@ -1,6 +1,5 @@
 """Opening a source, settling how it is read, and reading any part of it. None of this needs Spark."""
 
-import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -17,7 +16,6 @@ from searoom.udfs.readers.tally import Spans, sort_rows
 
 _HEAD_BYTES = 256 << 10
 _DATE_SEARCH_BLOCKS = 64
-_DATA_NAME = re.compile(r"(?i).*\.(csv|tsv|parquet|jsonl|ndjson|nmea|nm4|ais|zip|gz|zst|bz2|xz|xlsx?|rar|7z|tar|tgz)")
 
 
 class Stray(UserError):
@@ -71,7 +69,7 @@ def plan_source(source: Source, settings: Settings) -> Plan:
     try:
         return _plan(source, settings.reading)
     except BadFile as fault:
-        stray = isinstance(fault, NotAis) and not source.named and not _DATA_NAME.fullmatch(source.uri)
+        stray = isinstance(fault, NotAis) and not source.named and not source.named_like_data
         raise (Stray if stray else UserError)(sentence(source, fault)) from None
 
 

@@ -4,7 +4,7 @@ import hashlib
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
@@ -18,6 +18,7 @@ MEMBER_MARK = "!/"
 _WAREHOUSE_MARKER = "searoom.json"
 _WILD = re.compile(r"[*?\[]")
 _LITTER = re.compile(r"\..*|__MACOSX|_SUCCESS|_(common_)?metadata|_delta_log|Thumbs\.db|desktop\.ini|~\$.*")
+_DATA_NAME = re.compile(r"(?i).*\.(csv|tsv|parquet|jsonl|ndjson|nmea|nm4|ais|zip|gz|zst|bz2|xz|xlsx?|rar|7z|tar|tgz)")
 _NOT_DATA = re.compile(
     r"(?i)(readme|licen[cs]e|copying|changelog|checksums?|(md5|sha\d*)(sums?)?)(\.(txt|rst))?"
     r"|.*\.(md|md5|sha\d*|sha\d+sum|sig|asc|crc|pdf|docx?|rtf|html?|xml|png|jpe?g|toml|ya?ml|py|sh|ipynb"
@@ -43,6 +44,10 @@ class Source:
         return self.location if self.member is None else f"{self.location}{MEMBER_MARK}{self.member}"
 
     @property
+    def named_like_data(self) -> bool:
+        return _DATA_NAME.fullmatch(self.uri) is not None
+
+    @property
     def source_id(self) -> str:
         return hashlib.sha256(self.uri.encode()).hexdigest()[:16]
 
@@ -63,11 +68,17 @@ def find_sources(inputs: Sequence[str]) -> Found:
     skipped: set[str] = set()
     for given in inputs:
         found = list(_sources_of(given))
-        wanted = [each for each in found if each.named or not _NOT_DATA.fullmatch(PurePosixPath(each.uri).name)]
-        if not wanted:
+        if not found:
             raise UserError(f"There are no AIS files in {normalise(given)}.")
+        if len(inputs) > 1:  # the shell's `*` names the README too
+            found = [each if each.named_like_data else replace(each, named=False) for each in found]
+        wanted = [each for each in found if each.named or not _NOT_DATA.fullmatch(PurePosixPath(each.uri).name)]
         skipped |= {source.uri for source in found}
         sources |= {each.uri: each for each in wanted if each.named or each.uri not in sources}
+    if inputs and not sources:
+        raise UserError(
+            f"There are no AIS files in {normalise(inputs[0])}{' or the other inputs' * (len(inputs) > 1)}."
+        )
     return Found([sources[uri] for uri in sorted(sources)], sorted(skipped - set(sources)))
 
 

@@ -75,7 +75,9 @@ def test_damaged_containers(container, changes):
         content = LAYOUTS["noaa_geoparquet" if container == "parquet" else "noaa"](FIXES)
         path = save(Path(folder, f"ais.{container}"), content)
         path.write_bytes(damaged(path.read_bytes(), changes))
-        loads_or_says_why(load, path)
+        loaded = loads_or_says_why(load, path)
+    if loaded and container not in ("zst", "parquet"):  # which need not carry a checksum
+        assert len(loaded.fixes) == loaded.rows == len(FIXES)
 
 
 @given(st.sampled_from([b"", b"PAR1", b"\x1f\x8b", b"BZh9", b'{"', f"{NOAA_HEADER}\n".encode()]), st.binary())

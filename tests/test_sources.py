@@ -5,10 +5,14 @@ import gzip
 import io
 import os
 import random
+import subprocess
+import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 from archives import LAYOUTS, PACKERS, START, InProcess, fix, load, noaa, noaa_row, read, save, traffic
+from servers import s3_server
 
 from searoom.conf.errors import UserError
 from searoom.conf.settings import Settings
@@ -42,6 +46,11 @@ def test_a_folder_gives_its_data_and_notes_the_rest(folder):
     assert names(found, folder) == ["2024/06/c.zip!/c.csv", "2024/b.csv.gz", "a.csv"]
     assert [source.named for source in found.sources] == [False, False, True]
     assert found.skipped == [f"{folder}/{name}" for name in ("README.md", "SHA256SUMS", "d.csv.part")]
+
+
+def test_a_readme_that_the_shell_names_is_skipped(folder):
+    found = find_sources([str(folder / name) for name in ("README.md", "SHA256SUMS", "a.csv")])
+    assert (names(found, folder), len(found.skipped)) == (["a.csv"], 2)
 
 
 @pytest.mark.parametrize(
@@ -131,10 +140,36 @@ def test_ranges_of_a_bzip2_file_give_each_line_once(parts):
     assert b"".join(pieces) == text and all(piece.endswith(b"\n") for piece in pieces if piece)
 
 
+def test_a_bzip2_block_whose_mark_is_lost_is_not_skipped():
+    packed = bz2.compress(LONG.encode(), 1) * 2
+    for bit, _ in bzip2._marks(packed):
+        broken = bytearray(packed)
+        broken[bit // 8 + 2] ^= 1
+        with pytest.raises((OSError, EOFError)):
+            list(bzip2.blocks(io.BytesIO(broken)))
+
+
 def test_on_spark(spark, tmp_path):
     save(tmp_path / "a.csv.zst", CLEAN)
     save(tmp_path / "b.nmea", LAYOUTS["tagged"](FIXES))
     assert load(tmp_path, context=spark).reports == load(tmp_path).reports
+
+
+def test_on_s3_with_keys_that_are_not_fit_for_a_url(tmp_path):
+    script = """
+from archives import PACKERS, fix, load, noaa
+from searoom.jobs.sources import locate_input
+from searoom.udfs.readers.register import read_register
+day = noaa([fix()]).encode()
+for key, data in {"in/a #1%.csv": day, "in/june/b.gz": PACKERS["gz"](day), "my ships.csv": day}.items():
+    filesystem, path = locate_input(f"s3://ais/{key}")
+    with filesystem.open_output_stream(path, compression=None) as out:
+        out.write(data)
+print(load("s3a://ais/in").rows, load("s3://ais/**/*.gz").rows, len(read_register("s3://ais/my ships.csv")))
+"""
+    with s3_server(tmp_path / "server", "ais") as environment:
+        printed = subprocess.check_output([sys.executable, "-c", script], env=environment, cwd=Path(__file__).parent)
+    assert printed.split() == [b"2", b"1", b"1"]
 
 
 def test_tasks_fill_the_cores(tmp_path):

@@ -3,14 +3,13 @@
 Its blocks are independent, but start at any bit. Each is found by its mark and unpacked as a stream of its own.
 """
 
-import bz2
+import io
 from collections.abc import Iterator
 from itertools import pairwise
-
-from searoom.udfs.readers.streams import Stream
+from typing import IO
 
 _BLOCK, _END = 0x314159265359, 0x177245385090
-_MARK_BITS = 48
+_MARK_BITS, _CHECKSUM_BITS, _HEADER_BITS = 48, 32, 32
 _READ_BYTES = 1 << 20
 _LARGEST_BLOCK_BYTES = 4 << 20
 
@@ -34,40 +33,53 @@ def _marks(data: bytes) -> list[tuple[int, int]]:
 
 
 def _unpack(data: bytes, start: int, stop: int) -> bytes:
-    checksum = _bits(data, start + _MARK_BITS, start + _MARK_BITS + 32)
-    length = stop - start + _MARK_BITS + 32
-    stream = (_bits(data, start, stop) << _MARK_BITS | _END) << 32 | checksum
-    return bz2.decompress(b"BZh9" + (stream << -length % 8).to_bytes(-(-length // 8)))
+    import indexed_bzip2  # about five times as fast as the standard library
+
+    checksum = _bits(data, start + _MARK_BITS, start + _MARK_BITS + _CHECKSUM_BITS)
+    length = stop - start + _MARK_BITS + _CHECKSUM_BITS
+    stream = (_bits(data, start, stop) << _MARK_BITS | _END) << _CHECKSUM_BITS | checksum
+    packed = io.BytesIO(b"BZh9" + (stream << -length % 8).to_bytes(-(-length // 8)))
+    try:
+        with indexed_bzip2.IndexedBzip2File(packed, parallelization=1) as text:
+            return b"".join(iter(lambda: text.read(_READ_BYTES), b""))
+    except (RuntimeError, ValueError):
+        raise OSError("a bzip2 block is corrupt") from None
 
 
-def _blocks(file: Stream, offset: int) -> Iterator[tuple[int, bytes]]:
-    """Each block that starts at or after a byte: the byte at which it starts, and its text."""
-    file.seek(offset)
+def _stream_end(end_mark_bit: int) -> int:
+    return -(-(end_mark_bit + _MARK_BITS + _CHECKSUM_BITS) // 8)
+
+
+def blocks(file: IO[bytes], offset: int = 0) -> Iterator[tuple[int, bytes]]:
+    """Each block from here on, `offset` bytes into the file: the byte at which it starts, and its text."""
     data, last = b"", None
     while more := file.read(_READ_BYTES):
         data += more
         marks = _marks(data)
+        if offset == 0 and not (marks and marks[0][0] == _HEADER_BITS):
+            raise OSError("the bzip2 stream has no start")
         for (start, mark), (stop, _) in pairwise(marks):
             if mark == _BLOCK:
                 yield offset + start // 8, _unpack(data, start, stop)
+            elif stop != _stream_end(start) * 8 + _HEADER_BITS:
+                raise OSError("a bzip2 stream has no start")
         if marks:
             last = marks[-1]
             data, offset = data[last[0] // 8 :], offset + last[0] // 8
         if len(data) > _LARGEST_BLOCK_BYTES:
             raise OSError("a bzip2 block has no end")
-    if last:
-        end = -(-(last[0] % 8 + _MARK_BITS + 32) // 8)
-        if last[1] != _END or len(data) < end or data[end:].startswith(b"B"):  # another stream had begun
-            raise EOFError("the bzip2 stream has no end")
+    if last and not (last[1] == _END and len(data.rstrip(b"\0")) <= _stream_end(last[0] % 8) <= len(data)):
+        raise EOFError("the bzip2 stream has no end")
 
 
-def lines_between(file: Stream, start: int, stop: int) -> Iterator[bytes]:
+def lines_between(file: IO[bytes], start: int, stop: int) -> Iterator[bytes]:
     """The text from the first line end in the blocks that start in this range of bytes, to the first after them.
 
     The range at 0 also has the first line. So ranges that tile the file give each line once.
     """
     begun = start == 0
-    for offset, text in _blocks(file, start):
+    file.seek(start)
+    for offset, text in blocks(file, start):
         head, line_end, tail = text.partition(b"\n")
         if offset >= stop:
             yield head + line_end if begun else b""

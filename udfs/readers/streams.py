@@ -1,6 +1,5 @@
 """Files unpacked as they are read, and cut into blocks of whole lines."""
 
-import bz2
 import codecs
 import io
 import lzma
@@ -17,6 +16,7 @@ import pyarrow.compute as pc
 from isal import igzip, isal_zlib
 
 from searoom.conf.reading import Reading
+from searoom.udfs.readers import bzip2
 from searoom.udfs.readers.rows import Array, BadFile
 
 Stream = IO[bytes]
@@ -28,10 +28,21 @@ _BUFFER_BYTES = 64 << 10
 _CODECS: dict[str, tuple[tuple[bytes, ...], Callable[[Stream], object]]] = {
     "gzip": ((b"\x1f\x8b",), igzip.open),  # Intel's inflate is about three times as fast as zlib's
     "zstd": ((b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"), lambda file: pa.CompressedInputStream(file, "zstd")),
-    "bzip2": (tuple(b"BZh%d" % level for level in range(1, 10)), bz2.open),
+    "bzip2": (
+        tuple(b"BZh%d" % level for level in range(1, 10)),
+        lambda file: Joined(text for _, text in bzip2.blocks(file)),
+    ),
     "xz": ((b"\xfd7zXZ\0",), lzma.open),
 }
-DAMAGE = (OSError, EOFError, zlib.error, isal_zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException)
+_DAMAGE: tuple[type[Exception], ...] = (
+    OSError,
+    EOFError,
+    zlib.error,
+    isal_zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    pa.ArrowException,
+)
 
 
 def codec_of(start: bytes) -> str | None:
@@ -64,7 +75,7 @@ def naming_damage() -> Iterator[None]:
         yield
     except (PermissionError, FileNotFoundError) as error:
         raise BadFile(f"cannot be opened ({error.strerror or error})") from None
-    except DAMAGE as error:
+    except _DAMAGE as error:
         cause = str(error).strip().partition("\n")[0].rstrip(".")
         raise BadFile(f"is cut off or damaged ({cause}): fetch it again") from None
 

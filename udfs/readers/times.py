@@ -46,7 +46,7 @@ def times_us(column: pa.Array, clock: Clock) -> Array:
         return _checked(times, np.full(len(times), column.type.tz is None), clock)
     values, places = distinct(column)
     times, local = _from_text(as_text(values), clock) if is_text(values) else _from_other(values, clock)
-    return np.append(_checked(times, local, clock), NO_TIME)[places.fill_null(len(values)).to_numpy()]
+    return np.append(_checked(times, local, clock), NO_TIME)[np.asarray(places.fill_null(len(values)), np.int64)]
 
 
 def _checked(times: Array, local: Array, clock: Clock) -> Array:

@@ -23,8 +23,7 @@ from searoom.udfs.readers.outlines import on_the_globe, simple_parts
 from searoom.udfs.readers.rows import BadFile
 from searoom.udfs.readers.side_files import local_copy
 
-_NAMES = ("name", "zonename", "zone", "region", "regionname", "areaname", "portname", "label", "title", "objnam")
-_NAMES += ("nameen", "navn", "nom", "zoneid", "id", "code")
+_NAMES = "name zonename zone region regionname areaname portname label title objnam nameen navn nom zoneid id code"
 _ROLES = {"": None, "zone": None} | {role: role for role in ("berth", "anchorage", "gate", "lane")}
 _H3_CELL = re.compile(r"(?i)8[0-9a-f]{14}")
 _LAYERED = (".shp", ".gpkg", ".geojson")
@@ -90,7 +89,7 @@ def _features_of(table: pa.Table, geometry: str, crs: Any) -> Iterator[_Feature]
     system = pyproj.CRS.from_user_input(crs or "OGC:CRS84").to_2d()
     if not (system.name.startswith("Undefined") or system.equals("OGC:CRS84", ignore_axis_order=True)):
         transformer = pyproj.Transformer.from_crs(system, "OGC:CRS84", always_xy=True)
-    wanted = [name for name in table.column_names if "name" in plain(name) or plain(name) in (*_NAMES, "role")]
+    wanted = [name for name in table.column_names if "name" in plain(name) or plain(name) in (*_NAMES.split(), "role")]
     for row, wkb in zip(table.select([*wanted, geometry]).to_pylist(), table[geometry].to_pylist(), strict=True):
         values = {plain(key): row[key] for key in wanted if row[key] is not None}
         text = {key: f"{value:.15g}" if isinstance(value, float) else str(value) for key, value in values.items()}
@@ -115,7 +114,7 @@ def _zones(features: list[_Feature], stem: str) -> pa.Table:
     gates: dict[str, list[shapely.Geometry]] = {}
     roles: dict[str, str | None] = {}
     for number, feature in enumerate(features, 1):
-        name = feature.first(*_NAMES, *(key for key in feature.attributes if "name" in key))
+        name = feature.first(*_NAMES.split(), *(key for key in feature.attributes if "name" in key))
         name = name or (stem if len(features) == 1 else f"{stem} {number}")
         try:
             parts, written = _parts(feature), feature.first("role") or ""

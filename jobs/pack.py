@@ -1,0 +1,107 @@
+"""`searoom pack`: this environment and Sedona's jar as two files, for a cluster that reaches no internet."""
+
+import argparse
+import io
+import os
+import shlex
+import shutil
+import sys
+import tarfile
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import unquote, urlparse
+
+from searoom.conf.errors import Exit, UserError
+
+if TYPE_CHECKING:
+    from searoom.conf.settings import Settings
+    from searoom.jobs.warehouse import Warehouse
+
+ARCHIVE = "searoom.tar.gz"
+JAR = "sedona.jar"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "folder", nargs="?", default="dist", metavar="FOLDER", help=f"where to put {ARCHIVE} and {JAR} (default: dist)"
+    )
+    parser.add_argument(
+        "--without-torch", action="store_true", help="a far smaller archive, which can neither train nor forecast"
+    )
+    parser.add_argument("--without-jar", action="store_true", help="do not fetch Sedona's jar, which only zones need")
+    parser.epilog = "Pack on a Linux machine with the cluster's kind of processor, and a C library no newer than its."
+
+
+def main(args: argparse.Namespace, settings: "Settings", warehouse: "Warehouse") -> Exit:
+    from searoom.jobs import packing
+    from searoom.jobs.progress import say
+
+    if sys.platform != "linux":
+        raise UserError("An archive runs only on the system that packed it: pack on Linux, or use the Docker image.")
+    if "://" in args.folder or Path(args.folder).is_file():
+        raise UserError(f"{args.folder} is not a folder on this machine.")
+    folder = Path(args.folder).expanduser().resolve()
+    folder.mkdir(parents=True, exist_ok=True)
+    packages = packing.requirements(packing.TRAINING if args.without_torch else ())
+    members = dict(packing.interpreter()) | dict(packing.own_code())
+    members |= {name: path for package in packages.values() for name, path in packing.files_of(package)}
+    size = sum(path.stat().st_size for path in members.values())
+    say(f"Packing Python, searoom and {len(packages)} packages: {size / 1e6:,.0f} MB")
+    if any(name.startswith("nvidia-") for name in packages):
+        say("Most of that is torch's CUDA libraries. Without GPUs, install torch's CPU build, or use --without-torch.")
+    # Written aside and then renamed, so that a job that starts meanwhile never ships half a file.
+    with tempfile.TemporaryDirectory(prefix=".searoom-", dir=folder) as drafts:
+        if not args.without_jar:
+            shutil.copyfile(_sedona_jar(settings), Path(drafts, JAR))
+        _write(Path(drafts, ARCHIVE), members, packing.SCRIPTS)
+        for draft in sorted(Path(drafts).iterdir()):
+            print(f"Wrote {folder / draft.name} ({draft.stat().st_size / 1e6:,.0f} MB).")
+            draft.replace(folder / draft.name)
+    print(f"To use it:\n{_submit_command(folder, jar=not args.without_jar)}")
+    return Exit.OK
+
+
+def _sedona_jar(settings: "Settings") -> Path:
+    """Spark fetches it, so that its settings for mirrors and proxies apply, and its cache."""
+    from searoom.jobs.session import SEDONA, spark_context
+
+    if settings.spark.sedona_jar:
+        if not Path(settings.spark.sedona_jar).is_file():
+            raise UserError(f"spark.sedona_jar names {settings.spark.sedona_jar}, which is not a file here.")
+        return Path(settings.spark.sedona_jar)
+    with spark_context(settings.spark.model_copy(update={"master": "local[1]"}), sedona=True) as context:
+        jars = context.getConf().get("spark.jars", "").split(",")
+    return next(Path(unquote(urlparse(jar).path)) for jar in jars if SEDONA.split(":")[1] in jar)
+
+
+def _write(path: Path, members: dict[str, Path], scripts: dict[str, str]) -> None:
+    from isal import igzip_threaded
+
+    def for_everyone(member: tarfile.TarInfo) -> tarfile.TarInfo:
+        member.mode = 0o755 if member.mode & 0o100 else 0o644  # executors run as another user
+        member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
+        member.mtime = int(member.mtime)  # as bytecode records it; a fraction would cost a header of its own
+        return member
+
+    with (
+        igzip_threaded.open(path, "wb", compresslevel=2, threads=os.cpu_count() or 1) as packed,
+        tarfile.open(fileobj=packed, mode="w|", dereference=True, bufsize=1 << 20, copybufsize=1 << 20) as archive,
+    ):
+        for name, text in scripts.items():
+            script = tarfile.TarInfo(name)
+            script.size, script.mode = len(text), 0o755
+            archive.addfile(script, io.BytesIO(text.encode()))
+        for name, source in members.items():
+            archive.add(source, name, filter=for_everyone)
+
+
+def _submit_command(folder: Path, jar: bool) -> str:
+    lines = [
+        ["spark-submit", "--master", "MASTER", "--archives", f"{folder / ARCHIVE}#environment"],
+        *([["--jars", str(folder / JAR)]] if jar else []),
+        ["--conf", "spark.pyspark.python=./environment/bin/python"],
+        ["--conf", f"spark.pyspark.driver.python={sys.executable}"],
+        [str(Path(__file__).with_name("run.py")), "INPUT", "--warehouse", "s3://BUCKET/warehouse"],
+    ]
+    return "  " + " \\\n    ".join(map(shlex.join, lines))

@@ -9,10 +9,12 @@ import pyarrow as pa
 from pyspark import RDD, SparkContext
 
 from searoom.conf.settings import Settings
+from searoom.jobs.progress import say
 from searoom.jobs.storage import DataFile, Storage
 from searoom.jobs.stored_reports import BUCKETS
 from searoom.jobs.tasks import DayPlan, Finished, Tasks
 from searoom.jobs.zoning import zone_hits
+from searoom.udfs import warm_up
 from searoom.udfs.compiled import Array
 from searoom.udfs.day import SLOT_COUNTS
 
@@ -41,6 +43,10 @@ def compute_days(
     sources: Mapping[str, str],
 ) -> dict[date, DayResult]:
     """Write these days' tables, uncommitted. `reports[day]` lists the report files of the day and its neighbours."""
+    if context.master.startswith("local") and not warm_up.DONE.exists():
+        say("Compiling the kernels, which is needed once on each machine")
+        context.parallelize(warm_up.HALVES, len(warm_up.HALVES)).foreach(lambda half: half())
+        warm_up.mark_done()
     zones = zones.sort_by("name")
     results: dict[date, DayResult] = {}
     spots: dict[date, Array | None] = dict.fromkeys(reports)

@@ -54,8 +54,12 @@ def _cache_folder() -> Path:
     return Path(folder)
 
 
+def cache_of(module: Path) -> Path:
+    return _cache_folder() / _digest(module)
+
+
 def _compile(function: F, **options: bool) -> F:
-    config, folder = numba.config, _cache_folder() / _digest(Path(function.__code__.co_filename))
+    config, folder = numba.config, cache_of(Path(function.__code__.co_filename))
     own = config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES
     config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = str(folder), f"{__name__}.{AnyInstall.__name__}"
     try:

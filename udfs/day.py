@@ -11,12 +11,12 @@ import pyarrow as pa
 
 from searoom.conf.risk_tables import PERIOD_S
 from searoom.conf.settings import Settings
-from searoom.udfs import slot
 from searoom.udfs.clock import DAY_S
 from searoom.udfs.columns import seconds, timestamps
 from searoom.udfs.compiled import Array
 from searoom.udfs.encounters import encounter_rows, is_ranked, join_meetings
 from searoom.udfs.particulars import is_irregular
+from searoom.udfs.slot import Risk, build_scene, fixes_around, meetings, overlap_s, region_risk, settle
 from searoom.udfs.spells import PIECE_S
 from searoom.udfs.states import Scene
 from searoom.udfs.tracks import Tracks
@@ -64,15 +64,15 @@ class Fleet:
 
 @dataclass(frozen=True)
 class Scored:
-    risk: slot.Risk
+    risk: Risk
     meetings: Array
     meeting_zones: Array
     """Rows of (meeting, zone)."""
 
 
 def parcel_for(part: Slot, tracks: Tracks, settings: Settings) -> Parcel:
-    (start, end), (before, after) = part.watch, slot.overlap_s(settings)
-    return Parcel(slot.fixes_around(tracks.fixes, start - before, end + after), tracks.ships)
+    (start, end), (before, after) = part.watch, overlap_s(settings)
+    return Parcel(fixes_around(tracks.fixes, start - before, end + after), tracks.ships)
 
 
 def fleet_of(tracks: Tracks, midnight_s: int) -> Fleet:
@@ -92,7 +92,7 @@ def scene_of(part: Slot, parcels: Sequence[Parcel], settings: Settings) -> Scene
     numbers = np.split(np.argsort(order).astype(np.int32), np.cumsum([len(parcel.ships) for parcel in parcels]))
     fixes = _joined([parcel.fixes for parcel in parcels])
     fixes["ship"] = np.concatenate([numbers[n][parcel.fixes["ship"]] for n, parcel in enumerate(parcels)])
-    return slot.build_scene(fixes, ships[order], *part.watch, settings)
+    return build_scene(fixes, ships[order], *part.watch, settings)
 
 
 def _joined(arrays: Sequence[Array]) -> Array:
@@ -101,10 +101,10 @@ def _joined(arrays: Sequence[Array]) -> Array:
 
 
 def score_slot(part: Slot, scene: Scene, zoning: Zoning, settings: Settings) -> Scored:
-    slot.settle(scene, zoning, settings)
-    meetings = slot.meetings(scene, *part.watch, settings)
-    held = np.concatenate([np.column_stack(zoning.holding(meetings[side])) for side in ("state_a", "state_b")])
-    return Scored(slot.region_risk(scene, zoning, *part.span, settings), meetings, np.unique(held, axis=0))
+    settle(scene, zoning, settings)
+    met = meetings(scene, *part.watch, settings)
+    held = np.concatenate([np.column_stack(zoning.holding(met[side])) for side in ("state_a", "state_b")])
+    return Scored(region_risk(scene, zoning, *part.span, settings), met, np.unique(held, axis=0))
 
 
 def day_tables(
@@ -116,11 +116,11 @@ def day_tables(
     names = pa.concat_arrays([fleet.names for fleet in fleets]).take(order)
     fleet = Fleet(ships[order], names, np.concatenate([fleet.heard for fleet in fleets])[order])
 
-    meetings = _joined([scored.meetings for scored in slots])
-    encounters, chosen = join_meetings(meetings, midnight_s, settings)
+    met = _joined([scored.meetings for scored in slots])
+    encounters, chosen = join_meetings(met, midnight_s, settings)
     offsets = np.cumsum([0] + [len(scored.meetings) for scored in slots])
     meeting, zone = np.concatenate([s.meeting_zones + np.array([offsets[n], 0]) for n, s in enumerate(slots)]).T
-    encounter_of = np.full(len(meetings), -1)
+    encounter_of = np.full(len(met), -1)
     encounter_of[chosen] = np.arange(len(chosen))
     inside, zone = encounter_of[meeting][encounter_of[meeting] >= 0], zone[encounter_of[meeting] >= 0]
     first_zone = np.full(len(chosen), len(zone_names))
@@ -150,7 +150,7 @@ def _region_rows(parts: Sequence[pa.Table], encounters: pa.Table) -> pa.Table:
     return pa.table({name: rows[name] if name in keys else rows[name].fill_null(0) for name in rows.column_names})
 
 
-def _vessel_rows(fleet: Fleet, risks: Sequence[slot.Risk], pairs: Array, settings: Settings) -> pa.Table:
+def _vessel_rows(fleet: Fleet, risks: Sequence[Risk], pairs: Array, settings: Settings) -> pa.Table:
     mmsi, first, owner = np.unique(fleet.ships["mmsi"], return_index=True, return_inverse=True)
     ships = fleet.ships[first]
 

@@ -1,0 +1,240 @@
+"""The benchmarks of docs/benchmarks.md, as rows of its table. Run them on a machine that does nothing else.
+
+    SEAROOM_TEST_DATA=FOLDER python benchmarks/run.py [--runs 3] [--inputs FOLDER] [NAME ...]
+
+SEAROOM_TEST_DATA holds tools/national_day.py, tools/sql_baseline.py and data/.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+import shapely
+from pyarrow import csv
+from regatta import FIRST_MMSI, write_regatta
+from timing import BIN, Command, Timing, median, timed
+
+from searoom.conf.risk_tables import ENCOUNTERS
+from searoom.jobs.warehouse import Warehouse
+
+HERE = Path(__file__).resolve().parent
+DAYS = 4
+NOTEBOOK = """
+import sys
+from pyspark.sql import SparkSession
+from searoom.jobs.api import analyse
+spark = SparkSession.builder.config("spark.driver.memory", "4g").getOrCreate()
+analyse(spark.read.csv(sys.argv[1], header=True)).encounters.count()
+"""
+Rows = Iterator[tuple[str, str]]
+
+
+class Bench:
+    def __init__(self, shared: Path, inputs: Path, scratch: Path, runs: int) -> None:
+        self.shared, self.inputs, self.warehouse, self.runs = shared, inputs, scratch / "warehouse", runs
+        self.scratch, self.hour = scratch, shared / "data/new-york-hour/AIS_2020_06_30.csv.zst"
+
+    def made(self, name: str, make: Callable[[Path], object]) -> Path:
+        """A folder of input, made on first use."""
+        folder = self.inputs / name
+        if not folder.exists():
+            (partial := self.inputs / f"{name}.partial").mkdir(parents=True, exist_ok=True)
+            make(partial)
+            partial.rename(folder)
+        return folder
+
+    def national(self, name: str, *options: str) -> list[Path]:
+        tool = [sys.executable, str(self.shared / "tools/national_day.py")]
+        return sorted(self.made(name, lambda folder: timed([*tool, folder, *options])).iterdir())
+
+    @cached_property
+    def days(self) -> list[Path]:
+        return self.national("days", "--days", str(DAYS))
+
+    def repeat(self, command: Command, runs: int | None = None, fresh: bool = True, exit_code: int = 0) -> Timing:
+        timings = []
+        for _ in range(runs or self.runs):
+            if fresh:
+                shutil.rmtree(self.warehouse, ignore_errors=True)
+            timings.append(timed(command, exit_code))
+        return median(timings)
+
+    def searoom(self, *arguments: str | Path) -> Command:
+        return [BIN / "searoom", *arguments, "--warehouse", self.warehouse]
+
+    @cached_property
+    def one_day(self) -> Timing:
+        return self.repeat(self.searoom("run", self.days[0]))
+
+    @cached_property
+    def further_day_s(self) -> float:
+        return (self.repeat(self.searoom("run", *self.days)).seconds - self.one_day.seconds) / (DAYS - 1)
+
+    def baseline(self, engine: str) -> Timing:
+        return self.repeat(
+            [sys.executable, self.shared / "tools/sql_baseline.py", engine, self.days[0], self.warehouse]
+        )
+
+
+def _cost(timing: Timing) -> str:
+    return f"{timing.seconds:.1f} s, {timing.gigabytes:.1f} GB"
+
+
+def day(bench: Bench) -> Rows:
+    spark, duckdb, ours, further = bench.baseline("spark"), bench.baseline("duckdb"), bench.one_day, bench.further_day_s
+    yield "The SQL baseline on Spark", _cost(spark)
+    yield "The SQL baseline on DuckDB", _cost(duckdb)
+    yield "A national day", f"{_cost(ours)}: {spark.seconds / ours.seconds:.1f} times Spark SQL's speed"
+    ratios = (
+        f"{spark.seconds / further:.1f} times Spark SQL's speed, {further / duckdb.seconds:.2f} times DuckDB's time"
+    )
+    yield "Each further day", f"{further:.1f} s: {ratios}"
+
+
+def cores(bench: Bench) -> Rows:
+    one, all_days = (bench.repeat(["taskset", "-c", "0", *bench.searoom("run", *bench.days[:n])], 1) for n in (1, DAYS))
+    further = (all_days.seconds - one.seconds) / (DAYS - 1)
+    yield (
+        "Each further day on one core",
+        f"{further:.1f} s: two cores are {further / bench.further_day_s:.2f} times as fast",
+    )
+
+
+def large(bench: Bench) -> Rows:
+    timing = bench.repeat(bench.searoom("run", *bench.national("large", "--scale", "10")), 1)
+    start_up = bench.one_day.seconds - bench.further_day_s
+    times = (timing.seconds - start_up) / bench.further_day_s
+    yield "A day ten times the size", f"{_cost(timing)}: {times:.1f} times a day's time, start-up aside"
+
+
+def regatta(bench: Bench) -> Rows:
+    boats = bench.made("regatta", lambda folder: write_regatta(folder / "regatta.csv", "2024-06-01T13:00"))
+    plain, timing = bench.one_day, bench.repeat(bench.searoom("run", bench.days[0], boats), 1)
+    encounters = (
+        Warehouse(bench.warehouse).read(ENCOUNTERS, ["mmsi_b", "severity"]).sort_by([("severity", "descending")])
+    )
+    racing = pc.less(encounters["mmsi_b"], FIRST_MMSI + 10**6).to_numpy()
+    ranks = f"the first of its {racing.sum():,} encounters ranks {racing.argmax() + 1:,}"
+    yield (
+        "The day with a regatta of 2,000 boats",
+        f"{_cost(timing)}: {timing.seconds - plain.seconds:.1f} s more; {ranks}",
+    )
+
+
+def peers(bench: Bench) -> Rows:
+    def install(folder: Path) -> None:
+        timed([sys.executable, "-m", "venv", folder])
+        timed([folder / "bin/python", "-m", "pip", "install", "aisdb==1.7.2", "movingpandas==0.23.0"])
+
+    def rate(python: Path | str, tool: str, ships: int) -> float:
+        command = ["taskset", "-c", "0", python, HERE / "peers.py", tool, bench.days[0], str(ships)]
+        return float(subprocess.run(command, check=True, capture_output=True, text=True).stdout.split()[-1])
+
+    theirs = bench.made("peers", install) / "bin/python"
+    for name, ships in (("AISdb", 1500), ("MovingPandas", 60)):
+        ours, peer = rate(sys.executable, "searoom", ships), rate(theirs, name.lower(), ships)
+        yield (
+            f"Cleaning and resampling {ships:,} ships",
+            f"{ours:,.0f} reports/s: {ours / peer:,.0f} times {name}'s {peer:,.0f}",
+        )
+
+
+def quick(bench: Bench) -> Rows:
+    yield "A one-hour file", _cost(bench.repeat(bench.searoom("run", bench.hour)))
+    for name, command, exit_code in (
+        ("The same again, with nothing new", bench.searoom("run", bench.hour), 0),
+        ("`--help`", bench.searoom("run", "--help"), 0),
+        ("A settings error", bench.searoom("run", bench.hour, "--set", "pairs.rnage_nm=2"), 2),
+        ("`status`", bench.searoom("status"), 0),
+        ("`inspect`, a national day", bench.searoom("inspect", bench.days[0]), 0),
+    ):
+        yield name, f"{bench.repeat(command, fresh=False, exit_code=exit_code).seconds:.1f} s"
+
+
+def _split(day_file: Path, folder: Path) -> None:
+    with day_file.open("rb") as lines:
+        header = next(lines)
+        for number, block in enumerate(iter(lambda: lines.readlines(day_file.stat().st_size // 1440), [])):
+            (folder / f"{number:04}.csv").write_bytes(b"".join([header, *block]))
+
+
+def _zip(day_file: Path, folder: Path) -> None:
+    with zipfile.ZipFile(folder / "day.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.write(day_file, day_file.name)
+
+
+def _zones(folder: Path) -> None:
+    """Circles of about 2 km, scattered over the 39 harbours."""
+    rng = np.random.default_rng(0)
+    lon = (rng.uniform(-74.2, -73.9, 1000) + np.arange(1000) % 39 * 360 / 39 + 180) % 360 - 180
+    shapes = shapely.to_geojson(shapely.buffer(shapely.points(lon, rng.uniform(40.55, 40.8, 1000)), 0.02))
+    features = (f'{{"type":"Feature","properties":{{"name":"Zone {n}"}},"geometry":{s}}}' for n, s in enumerate(shapes))
+    (folder / "zones.geojson").write_text(f'{{"type":"FeatureCollection","features":[{",".join(features)}]}}')
+
+
+def _year(week: Path, folder: Path) -> None:
+    days = [csv.read_csv(path).to_pandas() for path in sorted(week.iterdir())]
+    for number in range(365):
+        rows = days[number % 7]
+        shifted = rows["base_date_time"] + pd.Timedelta(weeks=number // 7)
+        rows.assign(base_date_time=shifted).to_csv(folder / f"{number:03}.csv", index=False)
+
+
+def wide(bench: Bench) -> Rows:
+    first = bench.days[0]
+    zones = bench.made("zones", _zones) / "zones.geojson"
+    year = bench.made("year", lambda folder: _year(bench.shared / "data/new-york-week", folder))
+    submit = [BIN / "spark-submit", "--driver-memory", "2g", HERE.parent / "jobs/run.py"]
+    for name, command in (
+        ("The day as 1,440 files", bench.searoom("run", bench.made("minutes", lambda folder: _split(first, folder)))),
+        ("The day as one zip", bench.searoom("run", bench.made("zip", lambda folder: _zip(first, folder)))),
+        ("The day with 1,000 zones", bench.searoom("run", first, "--zones", zones)),
+        ("The day through `analyse`, from Spark's CSV reader", [sys.executable, "-c", NOTEBOOK, first]),
+        ("The day through spark-submit", [*submit, first, "--warehouse", bench.warehouse]),
+    ):
+        yield name, _cost(bench.repeat(command, 1))
+    for name, arguments in (
+        ("`export` of the day's encounters to CSV", ["export", "encounters", bench.scratch / "encounters.csv"]),
+        ("`export` of its positions to Parquet", ["export", "positions", bench.scratch / "positions.parquet"]),
+        ("`report` of it", ["report", bench.scratch / "report.html"]),
+    ):
+        yield name, _cost(bench.repeat(bench.searoom(*arguments), 1, fresh=False))
+    yield "A year of New York days, 9 million reports", _cost(bench.repeat(bench.searoom("run", year), 1))
+    for name, arguments in (("`status` of that year", ["status"]), ("`run` on it with nothing new", ["run", year])):
+        yield name, f"{bench.repeat(bench.searoom(*arguments), 1, fresh=False).seconds:.1f} s"
+
+
+BENCHMARKS = {each.__name__: each for each in (day, cores, large, regatta, peers, quick, wide)}
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(BENCHMARKS)} (default: all)")
+    parser.add_argument("--runs", type=int, default=3, help="how many runs give a median")
+    parser.add_argument("--inputs", type=Path, default=HERE.parent / "build/bench", help="keeps 14 GB of made inputs")
+    args = parser.parse_args(argv)
+    if unknown := set(args.names) - set(BENCHMARKS):
+        parser.error(f"there is no benchmark {unknown.pop()}")
+    if not (shared := os.environ.get("SEAROOM_TEST_DATA")):
+        parser.error("set SEAROOM_TEST_DATA")
+    os.environ |= {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}", "SPARK_LOCAL_IP": "127.0.0.1"}
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(Path(shared).resolve(), args.inputs.resolve(), Path(scratch), args.runs)
+        timed(bench.searoom("run", bench.hour))  # so that the kernels are compiled
+        for name in args.names or BENCHMARKS:
+            for work, result in BENCHMARKS[name](bench):
+                print(f"| {work} | {result} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,192 @@
+// The coming hot spots, and forecast tracks beside those that the ships then took.
+
+function horizonSpell(k) {
+  const { origin, horizons, lengths } = forecasts.risk;
+  return spell(origin + (horizons[k] - lengths[k]) * 60, origin + horizons[k] * 60);
+}
+
+function startHotSpots(holder) {
+  const forecast = forecasts.risk;
+  const [mapHolder, legend, list] = [el("div.map"), el("div.legend"), el("div.padded")];
+  const cells = forecast.regions.some((region) => regions.is_cell[region]);
+  const rankAtHorizon = (k) =>
+    forecast.regions
+      .map((region, n) => ({ region, n, value: forecast.total_risk[n][k] }))
+      .filter(({ value }) => value > 0)
+      .sort((a, b) => b.value - a.value);
+  const onMap = (ranked) => ranked.filter(({ region }) => regions.is_cell[region] === cells);
+  const ahead = (k) => `${duration(forecast.horizons[k] * 60)} ahead: ${horizonSpell(k)}`;
+  const horizons = menu(
+    "Period forecast",
+    forecast.horizons.map((_, k) => [k, ahead(k)]),
+    draw,
+  );
+  const blind = [...totalGaps, ...summary.gaps].find(
+    ({ start, end }) => start < forecast.origin && end >= forecast.origin,
+  );
+  holder.append(
+    el("h3.subhead", "Coming hot spots"),
+    el(
+      "p.lede",
+      `Forecast by ${forecast.models.join(" and ")} from the reports up to ${longDate(forecast.origin)}, ${clock(forecast.origin)} UTC. `,
+      blind &&
+        el(
+          "span.alarm",
+          `Coverage was missing${blind.rings ? " in places" : ""} just before, so the forecast may be too low.`,
+        ),
+    ),
+    el(
+      "div.split",
+      { id: "hot-spots" },
+      el("div.card", el("div.toolbar", horizons), mapHolder, legend),
+      el("aside.card.scroller", list),
+    ),
+  );
+  const map = newMap(mapHolder, 0.6);
+  const overall = forecast.regions.map((region, n) => ({ region, value: sum(forecast.total_risk[n]) }));
+  const home = boundsOfMost(overall.sort((a, b) => b.value - a.value));
+  show(map, home.isValid() ? home : overviewMap.getBounds(), 13);
+  const visit = (region) => {
+    byId("where").scrollIntoView();
+    openRegion(region, true);
+  };
+  const drawRisk = riskLayer(map, visit, (value) => `${figure(value)} risk-hours per hour`);
+  const breaks = breaksBelow(largest(forecast.horizons.map((_, k) => onMap(rankAtHorizon(k))[0]?.value ?? 0)), [1, 3]);
+  fill(legend, el("b", "Expected risk-hours per hour"), ramp(breaks), trafficKey());
+
+  function draw(k) {
+    const ranked = rankAtHorizon(k);
+    const line = ({ region, n, value }, title) => {
+      const interval = `${figure(forecast.total_risk_low[n][k])} to ${figure(forecast.total_risk_high[n][k])}`;
+      return row(
+        () => visit(region),
+        title,
+        figure(value),
+        `90% interval ${interval}`,
+        el("small", `${percent(forecast.p_encounter[n][k])} chance`),
+      );
+    };
+    const zones = cells ? ranked.filter(({ region }) => !regions.is_cell[region]).slice(0, 8) : [];
+    drawRisk(onMap(ranked), breaks);
+    fill(
+      list,
+      el("h3", horizonSpell(k)),
+      el("small", "Expected risk-hours per hour, and the chance of at least one encounter in that time."),
+      el(
+        "div.note",
+        onMap(ranked)
+          .slice(0, 8)
+          .map((spot, n) => line(spot, rankLabel(n, regionName(spot.region)))),
+      ),
+      zones.length > 0 && [el("h4", "Zones"), zones.map((spot) => line(spot, regionName(spot.region)))],
+      !ranked.length && el("p.empty", "No risk is expected then."),
+    );
+  }
+  draw(0);
+}
+
+function drawForecastTrack(layer, ship, pastMin, chosen, onChoice) {
+  const [real, predicted] = [ship.real_lat, ship.lat];
+  const start = [real[pastMin], ship.real_lon[pastMin]];
+  const ahead = predicted.map((lat, k) => [lat, ship.lon[k]]);
+  const look = { weight: chosen ? 2.5 : 1.25, opacity: chosen ? 1 : 0.6, interactive: false };
+  if (chosen) {
+    L.polyline(stretches(real, ship.real_lon, 0, pastMin + 1), { ...look, color: "#566673" }).addTo(layer);
+    ship.horizons.forEach((minutes, k) => {
+      if (![10, 30, 60].includes(minutes)) return;
+      L.circle(ahead[k], {
+        radius: ship.radius_m[k] ?? 0,
+        color: COLOURS[1],
+        weight: 0.75,
+        fillOpacity: 0.05,
+        interactive: false,
+      }).addTo(layer);
+      const truth = real[pastMin + minutes] != null && [real[pastMin + minutes], ship.real_lon[pastMin + minutes]];
+      [truth, ahead[k]].forEach((place, n) => {
+        if (!place) return;
+        const label = el("span", { style: `color: ${COLOURS[n]}` }, `${minutes} min`);
+        L.circleMarker(place, { radius: 4, color: "white", weight: 1, fillColor: COLOURS[n], fillOpacity: 1 })
+          .bindTooltip(label, { permanent: true, className: "name", direction: n ? "right" : "left" })
+          .addTo(layer);
+      });
+    });
+  }
+  L.polyline(stretches(real, ship.real_lon, pastMin), { ...look, color: COLOURS[0] }).addTo(layer);
+  L.polyline([start, ...ahead], { ...look, color: COLOURS[1], dashArray: "6 5" }).addTo(layer);
+  L.circleMarker(start, { radius: chosen ? 6 : 4, color: "white", weight: 1, fillColor: "#16242f", fillOpacity: 1 })
+    .bindTooltip(el("span", shipName(ship.name, ship.mmsi)))
+    .on("click", onChoice)
+    .addTo(layer);
+}
+
+function startTracks(holder) {
+  const [mapHolder, list] = [el("div.map"), el("div.padded")];
+  const judged = forecasts.tracks.map(({ ships }) => ships.filter(({ miss_m }) => miss_m.at(-1) != null).length);
+  let origin = forecasts.tracks[judged.lastIndexOf(largest(judged))];
+  const origins = forecasts.tracks.map((each, n) => [n, `From ${weekDate(each.origin)} ${clock(each.origin)}`]);
+  const chooseOrigin = (n) => draw(null, (origin = forecasts.tracks[n]));
+  const tools = [
+    menu("Origin", origins, chooseOrigin, forecasts.tracks.indexOf(origin)),
+    el("button.button", { onclick: () => draw(null) }, "All ships"),
+  ];
+  const keys = [
+    key("dot", "#16242f", "At the origin"),
+    key("solid", "#566673", "Before it"),
+    key("solid", COLOURS[0], "Real track"),
+    key("dashed", COLOURS[1], "Forecast"),
+    key("ring", COLOURS[1], "Should hold the ship 9 times in 10"),
+  ];
+  holder.append(
+    el("h3.subhead", "Forecast tracks beside real ones"),
+    el(
+      "p.lede",
+      "Ships under way at the origin, drawn at random and not for how well they were forecast. Choose one to see it alone.",
+    ),
+    el(
+      "div.split",
+      { id: "tracks" },
+      el("div.card", el("div.toolbar", tools), mapHolder, el("div.legend", keys)),
+      el("aside.card.scroller", list),
+    ),
+  );
+  const map = newMap(mapHolder, 0.22);
+  const layer = L.featureGroup();
+  show(map, overviewMap.getBounds(), 13);
+  layer.addTo(map);
+
+  function draw(chosen) {
+    layer.clearLayers();
+    for (const ship of chosen ? [chosen] : origin.ships)
+      drawForecastTrack(layer, ship, origin.past_min, !!chosen, () => draw(ship));
+    show(map, layer.getBounds(), 14, 24);
+    const lines = origin.ships.map((ship) => {
+      const misses = [10, 30, 60].map((minutes) => ship.miss_m[ship.horizons.indexOf(minutes)]);
+      const detail = misses.some((miss) => miss != null)
+        ? misses.map(distance).join(" · ")
+        : "No later track to compare";
+      const open = () => (draw(ship), mapHolder.scrollIntoView({ block: "nearest" }));
+      return Object.assign(row(open, shipName(ship.name, ship.mmsi), "", detail), { ariaCurrent: ship === chosen });
+    });
+    fill(
+      list,
+      el("h3", counted(lines.length, "ship")),
+      el("small", `How far out ${origin.models.join(" and ")} was at 10, 30 and 60 minutes.`),
+      el("div.note", lines),
+    );
+  }
+  draw(null);
+}
+
+function startForecasts() {
+  const holder = byId("forecast");
+  if (forecasts.risk?.regions.length) startHotSpots(holder);
+  if (forecasts.tracks.length) startTracks(holder);
+  const scored = forecasts.skill.tracks.length + forecasts.skill.risk.length > 0;
+  if (!holder.children.length) {
+    const remedy = scored
+      ? [el("code", "searoom forecast"), " makes one."]
+      : [el("code", "searoom train"), " makes the models, and ", el("code", "searoom forecast"), " the forecasts."];
+    holder.append(el("div.card.empty", "There is no forecast for these days and waters. ", remedy));
+  }
+  if (scored) startSkill(holder);
+}

@@ -14,7 +14,7 @@ from searoom.jobs.model_store import Model
 from searoom.jobs.replay import Regions, Replay, jobs_of, ship_windows
 from searoom.jobs.stored_reports import share_of_buckets
 from searoom.jobs.stored_windows import BACKWARDS, SCORED, TRAINING, Period, StoredWindows, Written, write_set
-from searoom.udfs.as_of import HORIZONS, LOOKAHEAD_S, LOOKBACK_S, futures, ships_as_of, speed_kn
+from searoom.udfs.as_of import LOOKAHEAD_S, LOOKBACK_S, futures, ships_as_of, speed_kn
 from searoom.udfs.clock import DAY_S, midnight_s
 from searoom.udfs.compiled import Array
 from searoom.udfs.region_history import Truth
@@ -101,7 +101,7 @@ class WindowMaker:
         )
         windows |= {"future": futures(windows, truth, rules), "weight": np.ones(size(windows), np.float32)}
         windows["backwards"] = np.zeros(size(windows), bool)
-        yield from self._write_sets(select(windows, ~np.isnan(windows["future"][:, :HORIZONS, 0]).all(axis=1)))
+        yield from self._write_sets(windows)
         if self.period.apart_s:
             truth = truth.backwards()
             windows = ships_as_of(truth, -origins_s[::2], rules)

@@ -69,8 +69,6 @@ class PaperTrackNetwork(TrackNetwork):
             2, 0, 1
         )
         offsets = offsets_to(windows["lat"], windows["lon"], lat.clip(-90, 90), (lon + 180) % 360 - 180)
-        return {
-            "offsets": offsets,
-            "radius_m": reckon(windows)["radius_m"] * self.widening(windows),
-            "reckoned": np.zeros(len(lat), bool),
-        }
+        reckoned = reckon(windows)
+        radius_m = reckoned["radius_m"] * self.widening(windows)
+        return reckoned | {"offsets": offsets, "radius_m": radius_m, "reckoned": ~reckoned["reckoned"]}

@@ -20,7 +20,6 @@ from searoom.udfs.region_history import (
     OVERALL_FEATURES,
     RCR,
     TOTAL,
-    USUAL_FEATURES,
 )
 from searoom.udfs.region_windows import PAST_PERIODS, SHIP_HOURS, TARGETS
 from searoom.udfs.windows import Windows
@@ -60,7 +59,7 @@ class RegionalNetwork(_RegionalNetwork):
         self.recurrent = nn.GRU(len(MEASURES), hidden, batch_first=True, bidirectional=True)
         self.region = nn.Linear(OVERALL_FEATURES + 3, hidden)
         self.state = nn.Linear(2 * hidden, hidden, bias=False)
-        self.period = nn.Linear(USUAL_FEATURES + 4, hidden, bias=False)
+        self.period = nn.Linear(2 + 4, hidden, bias=False)
         self.head = nn.Sequential(nn.ReLU(), nn.Linear(hidden, hidden), nn.ReLU(), nn.Linear(hidden, _GUESSES + 4))
 
     def inputs(self, windows: Windows, recall: Recall) -> Windows:
@@ -72,7 +71,9 @@ class RegionalNetwork(_RegionalNetwork):
         guesses[:, 0, 2], guesses[:, 1:, 2] = windows["reckoned"][:, 0, TOTAL], total.mean(axis=1, keepdims=True) / 4
         guesses[:, near, 3] = scene[:, _TARGET_STEPS, SHIP_HOURS] / 10
         guesses[..., 4], guesses[..., 5] = usual[..., 3], usual[..., 4]
-        guesses[..., 6], guesses[..., 7] = overall[:, TOTAL, None], 1e-4
+        guesses[..., 6], guesses[..., 7] = np.minimum(overall[:, TOTAL, None], 0.05), 1e-4
+        guesses[:, NEAR:, 0] = total[:, PAST_PERIODS - 1, None] / 4
+        guesses[:, near, 7] += total[:, PAST_PERIODS - 1, None] / 2
         angles = 2 * np.pi * (windows["origin_s"][:, None] % DAY_S + HORIZONS_MIN * 60) / DAY_S
         lead = np.broadcast_to(np.stack([10 / HORIZONS_MIN, np.log(HORIZONS_MIN / 60)], axis=1), (*angles.shape, 2))
         clock = np.concatenate(
@@ -85,7 +86,7 @@ class RegionalNetwork(_RegionalNetwork):
         states, _ = self.recurrent(_levels(batch["scene"]))
         states = self.state(states)
         later = states.mean(1, keepdim=True).expand(-1, batch["usual"].shape[1] - NEAR, -1)
-        period = self.period(torch.cat([_levels(batch["usual"]), batch["clock"]], dim=2))
+        period = self.period(torch.cat([_levels(batch["usual"][..., 3:]), batch["clock"]], dim=2))
         hidden = (
             torch.cat([states[:, _TARGET_STEPS], later], 1) + period + self.region(_levels(batch["region"]))[:, None]
         )

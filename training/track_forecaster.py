@@ -1,6 +1,7 @@
 """What all track forecasters share.
 
-Each gives `offsets` from the last fix and `radius_m`, by ship and horizon, and whether each ship was merely `reckoned`.
+Each gives, by ship and horizon, `offsets` from the last fix, `radius_m`, and whether it expects the ship to be `heard`
+still; and by ship whether it was merely `reckoned`.
 """
 
 from collections.abc import Iterable
@@ -29,6 +30,7 @@ def reckon(windows: Windows, _: Recall | None = None) -> Windows:
     return {
         "offsets": reckoned_offsets(windows),
         "radius_m": 50 + doubt_ms * seconds_ahead(windows),
+        "heard": np.ones((len(past), HORIZONS), bool),
         "reckoned": np.ones(len(past), bool),
     }
 

@@ -40,12 +40,13 @@ class EvidenceNetwork(TrackNetwork):
         self.trust = nn.Sequential(nn.ReLU(True), nn.Linear(_TRACK, track_inputs.WAYS * HORIZONS))
         self.own = nn.Linear(_SHIP, 6 * HORIZONS)
         self.radius = nn.Sequential(nn.Linear(_SHIP + HORIZONS, _TRACK), nn.ReLU(), nn.Linear(_TRACK, HORIZONS))
+        self.heard = nn.Sequential(nn.Linear(_SHIP + HORIZONS, _TRACK), nn.ReLU(), nn.Linear(_TRACK, HORIZONS))
         nn.init.zeros_(self.own.weight)  # it starts near dead reckoning
         nn.init.zeros_(self.own.bias)
         self.register_buffer("half_hours", torch.arange(1, HORIZONS + 1) / 6, persistent=False)
 
     def forward(self, batch: Batch) -> Batch:
-        """Kilometres shaped (ship, axis, horizon), and the logarithm of the radius."""
+        """Kilometres shaped (ship, axis, horizon), the logarithm of the radius, and the log-odds of still being heard."""
         ship = self.ship(torch.cat([self.encoder(squashed(batch["steps"])), batch["ship"]], dim=1))
         tracks = self.compare(self.read(squashed(batch["tracks"])) + self.ship_to_read(ship)[:, None])
         consensus = (self.notice(tracks).transpose(1, 2).softmax(-1) @ tracks)[:, 0]
@@ -63,7 +64,8 @@ class EvidenceNetwork(TrackNetwork):
             squares = weights[:, :1] * departure**2 + (weighted * offers).sum(1)
             spread = ((squares - mean**2).sum(1).clamp(min=0) / self.half_hours**2 + 1e-3).log() / 2
         log_radius = self.radius(torch.cat([ship.detach(), spread], dim=1)).float() + self.half_hours.log()
-        return {"km": reckoned + mean + own[:, 4:] * self.half_hours / 10, "log_radius": log_radius}
+        heard = self.heard(torch.cat([ship.detach(), batch["unknown"][:, :, 0].mean(1)], dim=1)).float()
+        return {"km": reckoned + mean + own[:, 4:] * self.half_hours / 10, "log_radius": log_radius, "heard": heard}
 
     def adapt(self, training: Iterable[Windows], remembered: Iterable[Windows]) -> None:
         self.learnt = remember(remembered, self.fitting.memory)
@@ -83,7 +85,8 @@ class EvidenceNetwork(TrackNetwork):
         outputs, known = self(batch), ~batch["truth"][:, 0].isnan()
         km = (((outputs["km"] - batch["truth"].nan_to_num()) ** 2).sum(1) + 1e-5).sqrt()
         radius = pinball(outputs["log_radius"], km.detach().log(), CONFIDENCE)
-        loss: Tensor = ((km / self.half_hours + radius / 2) * known).mean()
+        heard = nn.functional.binary_cross_entropy_with_logits(outputs["heard"], known.float())
+        loss: Tensor = ((km / self.half_hours + radius / 4) * known).mean() + heard / 10
         return loss
 
     def columns(self, windows: Windows, inputs: Windows, outputs: Windows) -> Windows:
@@ -94,5 +97,6 @@ class EvidenceNetwork(TrackNetwork):
         return {
             "offsets": np.where(known[:, None, None], offsets, reckoned["offsets"]),
             "radius_m": np.where(known[:, None], radius_m, reckoned["radius_m"]),
+            "heard": (outputs["heard"] > 0) | ~known[:, None],
             "reckoned": ~known,
         }

@@ -44,7 +44,8 @@ class Projector:
     def risk(self, ships: Windows, offsets: Array, periods: range, meeting_periods: range) -> tuple[pa.Array, Array]:
         """The regions that hold any of these ships of one origin, and their `MEASURES` in each period.
 
-        Period 0 starts at the origin. Encounters are dear to find, so they are counted only in `meeting_periods`.
+        Period 0 starts at the origin. A ship has no position where its offset is NaN.
+        Encounters are dear to find, so they are counted only in `meeting_periods`.
         """
         start_s, end_s = _span(periods)
         scene = slot.build_scene(self._fixes(ships, offsets), self._ships(ships), start_s, end_s, self.settings)
@@ -79,6 +80,7 @@ class Projector:
             fixes[name][:, :observed], fixes[name][:, observed:] = past[..., field], np.nan
         wanted = np.ones(fixes.shape, bool)
         wanted[:, :observed], wanted[:, observed] = past[..., KNOWN], ships["age_s"] >= 1
+        wanted &= ~np.isnan(path[..., 0])
         kept = fixes.ravel().take(np.flatnonzero(wanted))
         derive_motion(kept, rules_of(self.settings))
         return kept

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -20,8 +21,11 @@ HORIZONS_MIN = np.array(RISK_HORIZONS_MIN + OUTLOOK_HORIZONS_MIN)
 PERIODS_MIN = np.array([PERIOD_S // 60] * NEAR + [60] * len(OUTLOOK_HORIZONS_MIN))
 STARTS_S = (HORIZONS_MIN - PERIODS_MIN) * 60
 """From the origin to the start of each period forecast."""
-USUAL_FEATURES, OVERALL_FEATURES = 5, 6
+USUAL_FEATURES, OVERALL_FEATURES = 5, 5
 
+_SHIP_HOURS = 3
+_FEW_SHIP_HOURS = 0.5
+_FADING_S = 8 * 3600
 _IN_AN_HOUR = 3600 // PERIOD_S
 _IN_A_DAY = DAY_S // PERIOD_S
 
@@ -59,9 +63,9 @@ def _at_weekend(periods: Array) -> Array:
     return np.asarray((periods // _IN_A_DAY + 3) % 7 >= 5).astype(int)
 
 
-def _smoothed(by_period: Array, periods: int) -> Array:
-    """The mean of so many periods around each, across midnight too. An even count has one more after than before."""
-    return np.asarray(sum(np.roll(by_period, shift, axis=1) for shift in range(-periods // 2, periods // 2)) / periods)
+def _hourly(by_period: Array) -> Array:
+    """The mean of the hour from two periods before each to three after, across midnight too."""
+    return np.asarray(sum(np.roll(by_period, shift, axis=2) for shift in range(-3, 3)) / _IN_AN_HOUR)
 
 
 @dataclass(frozen=True)
@@ -70,9 +74,7 @@ class Usual:
 
     regions: pa.Array
     by_period: Array
-    """Total risk, RCR and the chance of an encounter around that hour; total risk around three hours, and around
-    that hour on weekdays and at weekends."""
-    overall: Array
+    """On weekdays, at weekends and on all days: the values of `HISTORY_COLUMNS` in the hour around each period."""
     days: int
 
     @classmethod
@@ -84,20 +86,38 @@ class Usual:
         means = sums.sum(axis=0) / max(len(days), 1)
         counts = np.bincount(_at_weekend(days * _IN_A_DAY), minlength=2).tolist()
         by_kind = [sums[kind] / count if count else means for kind, count in enumerate(counts)]
-        parts = [_smoothed(means[..., :3], _IN_AN_HOUR), _smoothed(means[..., :1], 3 * _IN_AN_HOUR)]
-        parts += [_smoothed(kind[..., :1], _IN_AN_HOUR) for kind in by_kind]
-        return cls(regions, np.concatenate(parts, axis=2), means.mean(axis=1), len(days))
+        return cls(regions, _hourly(np.stack([*by_kind, means])), len(days))
 
-    def around(self, origin_s: int, regions: pa.Array) -> tuple[Array, Array]:
-        """What is usual in each period forecast, and what is usual overall and just before the origin."""
+    def around(self, origin_s: int, regions: pa.Array, ship_hours: Array) -> tuple[Array, Array]:
+        """What is usual in each period forecast, and overall, given the regions' `ship_hours` in a recent period.
+
+        By period: total risk, RCR and the chance of an encounter; then total risk over three hours, and on that kind
+        of day, both as on a day that is as busy as this one has been.
+        """
         middles = (origin_s + STARTS_S + PERIODS_MIN * 30 - 1) // PERIOD_S
-        usual = self.by_period[:, middles % _IN_A_DAY]
-        usual[..., 4] = np.where(_at_weekend(middles), usual[..., 5], usual[..., 4])
+        slots, lately = middles % _IN_A_DAY, np.array(origin_s // PERIOD_S - 2)
+        all_days, hours_now = self.by_period[-1], aligned(ship_hours, regions, self.regions).sum()
+
+        def busier(kind: int) -> Array:
+            """Risk goes with the number of pairs. The difference fades over some hours."""
+            usual_hours = self.by_period[kind, :, lately % _IN_A_DAY, _SHIP_HOURS].sum()
+            ratio = np.clip((hours_now + _FEW_SHIP_HOURS) / (usual_hours + _FEW_SHIP_HOURS), 0.3, 1.5)
+            return np.asarray(ratio ** (2 * np.exp(-STARTS_S / _FADING_S)))
+
+        usual = np.empty((len(self.regions), len(slots), USUAL_FEATURES), np.float32)
+        usual[..., :3] = all_days[:, slots, :3]
         usual[:, NEAR:, ENCOUNTER] = 1 - (1 - usual[:, NEAR:, ENCOUNTER]) ** _IN_AN_HOUR
-        lately = self.by_period[:, (origin_s // PERIOD_S - 2) % _IN_A_DAY, TOTAL]
-        overall = aligned(np.column_stack([self.overall, lately, lately]), self.regions, regions)
-        overall[:, -1] = 1 / (1 + self.days)
-        return aligned(usual[..., :USUAL_FEATURES], self.regions, regions), overall
+        hours = (slots[:, None] + np.array([-1, 0, 1]) * _IN_AN_HOUR) % _IN_A_DAY
+        usual[..., 3] = all_days[:, hours, TOTAL].mean(axis=2) * busier(-1)
+        usual[..., 4] = self.by_period[_at_weekend(middles), :, slots, TOTAL].T * busier(int(_at_weekend(lately)))
+        overall = aligned(self._means, self.regions, regions)
+        return aligned(usual, self.regions, regions), np.c_[
+            overall, np.full(len(regions), 1 / (1 + self.days), np.float32)
+        ]
+
+    @cached_property
+    def _means(self) -> Array:
+        return np.asarray(self.by_period[-1].mean(axis=1))
 
 
 @dataclass(frozen=True)

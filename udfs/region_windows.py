@@ -12,7 +12,7 @@ from searoom.udfs.region_history import Truth, Usual, aligned
 from searoom.udfs.windows import Windows, concatenate, size
 
 PAST_PERIODS = 2
-PERIODS = range(-PAST_PERIODS, RISK_HORIZONS_MIN[-1] * 60 // PERIOD_S)
+PERIODS = range(RISK_HORIZONS_MIN[-1] * 60 // PERIOD_S)
 TARGETS = [minutes * 60 // PERIOD_S - 1 for minutes in RISK_HORIZONS_MIN]
 """The period that each near horizon stands for."""
 SHIP_HOURS = MEASURES.index("ship_hours")
@@ -27,17 +27,22 @@ def regions_as_of(
     `ships` have the track model's `offsets`. The models need dead reckoning's risk only for the first period; as a
     baseline it is needed for all.
     """
-    held, scene = projector.risk(ships, ships["offsets"], PERIODS, range(-1, 1))
+    seen, past = projector.risk(ships, ships["offsets"] * np.nan, range(-PAST_PERIODS, 0), range(-PAST_PERIODS, 0))
+    # A ship that falls silent adds nothing to the published risk, wherever it really is.
+    held, projected = projector.risk(
+        ships, np.where(ships["heard"][..., None], ships["offsets"], np.nan), PERIODS, range(1)
+    )
     periods = range(PERIODS.stop if reckon_all else 1)
     reached, reckoned = projector.risk(ships, reckoned_offsets(ships), periods, periods)
     reckoned = np.pad(reckoned[..., :3], ((0, 0), (0, PERIODS.stop - len(periods)), (0, 0)))[:, TARGETS]
     first_reached = reached.filter(reckoned[:, 0].any(axis=1))
     zones = projector.zones["name"].combine_chunks()
-    regions = pa.concat_arrays([held, first_reached, usual.regions, zones]).unique().sort()
-    by_horizon, overall = usual.around(origin_s, regions)
+    regions = pa.concat_arrays([seen, held, first_reached, usual.regions, zones]).unique().sort()
+    scene = np.concatenate([aligned(past, seen, regions), aligned(projected, held, regions)], axis=1)
+    by_horizon, overall = usual.around(origin_s, regions, scene[:, :PAST_PERIODS, SHIP_HOURS].mean(axis=1))
     return regions, {
         "origin_s": np.full(len(regions), origin_s),
-        "scene": aligned(scene, held, regions),
+        "scene": scene,
         "reckoned": aligned(reckoned, reached, regions),
         "usual": by_horizon,
         "overall": overall,

@@ -10,7 +10,7 @@ from searoom.udfs.clock import DAY_S
 from searoom.udfs.compiled import Array, formula, kernel
 from searoom.udfs.geo import KNOT, norm, offset_between
 from searoom.udfs.memory import Recall, most_similar
-from searoom.udfs.wake import AGO, BACKWARDS, FUTURE, OFFSET, PASSES, VELOCITY, laid_out
+from searoom.udfs.wake import AGO, BACKWARDS, FUTURE, OFFSET, VELOCITY, laid_out
 from searoom.udfs.windows import Windows
 
 STEP_FEATURES = 8
@@ -157,25 +157,26 @@ def _evidence(
 ) -> tuple[Array, Array, Array]:
     mmsi, origin_s, lat, lon, length_m = own
     its_mmsi, its_origin_s, its_lat, its_lon, its_length_m, its_age_s, moments = held
-    count = PASSES + found.shape[1]
+    own_count = passes.shape[1]
+    count = own_count + found.shape[1]
     tracks = np.zeros((len(ships), count, TRACK_FEATURES), np.float32)
     offers = np.zeros((len(ships), count, WAYS, 2, HORIZONS), np.float32)
     unknown = np.ones((len(ships), count, WAYS, HORIZONS), np.float32)
     its = np.empty(passes.shape[2], np.float32)
     for row in range(len(ships)):
         for rank in range(count):
-            track, moment = tracks[row, rank], found[row, max(rank - PASSES, 0)]
-            if np.isnan(passes[row, rank, AGO]) if rank < PASSES else moment < 0:
+            track, moment = tracks[row, rank], found[row, max(rank - own_count, 0)]
+            if np.isnan(passes[row, rank, AGO]) if rank < own_count else moment < 0:
                 continue
             for part in range(len(its)):
-                its[part] = passes[row, rank, part] if rank < PASSES else moments[moment, part]
-            if rank < PASSES:
+                its[part] = passes[row, rank, part] if rank < own_count else moments[moment, part]
+            if rank < own_count:
                 track[30], track[32] = 2, 2
             else:
                 its[AGO] = (origin_s[row] - its_origin_s[moment]) % DAY_S
                 its[OFFSET], its[OFFSET + 1] = offset_between(lat[row], lon[row], its_lat[moment], its_lon[moment])
                 longer = abs(its_length_m[moment] - length_m[row]) / (its_length_m[moment] + length_m[row])
                 track[30], track[31] = 2 * (its_mmsi[moment] == mmsi[row]), 0 if np.isnan(longer) else 4 * longer - 1
-            age_s = 0.0 if rank < PASSES else its_age_s[moment]
+            age_s = 0.0 if rank < own_count else its_age_s[moment]
             _weigh(ships[row], its, age_s, track, offers[row, rank], unknown[row, rank])
     return tracks, offers, unknown

@@ -1,7 +1,9 @@
 """Failures of Spark or of the storage as one short message, and settings without their secrets."""
 
+import logging
 import os
 import re
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -19,6 +21,8 @@ _PLAIN_VALUE = re.compile(r"true|false|[\d.]+[a-z]{0,3}", re.IGNORECASE)
 _URL_PASSWORD = re.compile(r"(?<=://)([^\s/:@]*):\S*@")
 _NAMED_SECRET = re.compile(r"((?:secret|passw|token)\w*=)[^\s&]+", re.IGNORECASE)
 _EXCEPTION = re.compile(r"^(?:: |Caused by: )?(?:\w+\.)*\w*(?:Error|Exception|Failure)\b.*", re.MULTILINE)
+_NO_ANSWER = re.compile(r"An error occurred while calling \S+|Answer from Java side is empty")
+_JVM_GONE = "The JVM has stopped, as it does when it is killed or the machine runs out of memory"
 _LONGEST = 500
 
 
@@ -29,9 +33,13 @@ class Failure(UserError):
 @contextmanager
 def short_failures(settings: Settings) -> Iterator[None]:
     """Anything else that is raised here is a bug, and keeps its trace. So does everything under SEAROOM_DEBUG."""
+    if not os.environ.get("SEAROOM_DEBUG"):
+        logging.getLogger().addFilter(_not_from_py4j)
     try:
         yield
     except Exception as error:
+        if interrupted(error):
+            raise KeyboardInterrupt from None
         origin = type(error).__module__.partition(".")[0]
         if os.environ.get("SEAROOM_DEBUG") or not (isinstance(error, OSError) or origin in _CULPRITS):
             raise
@@ -39,12 +47,28 @@ def short_failures(settings: Settings) -> Iterator[None]:
         raise Failure(f"{said}. Once that is mended, the same command finishes the work.") from None
 
 
+def _not_from_py4j(record: logging.LogRecord) -> bool:
+    """py4j logs a trace on the root logger for each broken call, and then raises the error all the same."""
+    return "py4j" not in record.pathname
+
+
+def _raised_in_py4j(error: BaseException) -> bool:
+    return any("py4j" in frame.filename for frame in traceback.extract_tb(error.__traceback__))
+
+
+def interrupted(error: BaseException | None) -> bool:
+    """Whether Ctrl-C lies behind the error: py4j fails in turn when one of its calls is cut short."""
+    return error is not None and (isinstance(error, KeyboardInterrupt) or interrupted(error.__context__))
+
+
 def cause(error: BaseException, settings: Settings) -> str:
     """The line of a Python or Java trace that says what went wrong, with no secret in it."""
     try:
         text = str(error)
     except Exception:  # py4j asks the JVM for the text, and the JVM may be what died
-        text = "the JVM has stopped"
+        text = _JVM_GONE
+    if _NO_ANSWER.fullmatch(text) or (isinstance(error, ConnectionRefusedError) and _raised_in_py4j(error)):
+        return _JVM_GONE
     lines = _EXCEPTION.findall(text)
     # A task's own error lies within the JVM's, and says more than "Job aborted".
     in_python = [line for line in lines if re.match(r"(?!org\.|java\.|: |Caused)", line)]

@@ -15,7 +15,7 @@ import pyarrow as pa
 from searoom.conf.errors import Exit, UserError
 from searoom.conf.run_tables import RUNS
 from searoom.conf.settings import Settings
-from searoom.jobs.failures import cause, public_settings
+from searoom.jobs.failures import cause, interrupted, public_settings
 from searoom.jobs.ledger import Row
 from searoom.jobs.lock import writing
 from searoom.jobs.warehouse import Warehouse
@@ -107,8 +107,10 @@ def recorded(warehouse: Warehouse, command: str, settings: Settings, inputs: Row
         try:
             yield record
         except (Exception, KeyboardInterrupt) as error:
-            code = Exit.FAILED if isinstance(error, Exception) else Exit.INTERRUPTED
             with suppress(Exception):  # the storage may be what failed, and the first error is the one to show
-                record.end(error.exit_code if isinstance(error, UserError) else code, cause(error, settings))
+                if interrupted(error):
+                    record.end(Exit.INTERRUPTED)
+                else:
+                    record.end(error.exit_code if isinstance(error, UserError) else Exit.FAILED, cause(error, settings))
             raise
         record.end(record.exit_code)

@@ -63,20 +63,34 @@ def start(week, warehouse, *options):
     return subprocess.Popen(command, start_new_session=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
 
 
-def wait_for_mid_stage(driver, warehouse):
+def wait_for_mid_stage(driver, warehouse, earlier=frozenset()):
     """Some of the tasks that clean ships have written their files, and others have not."""
-    while len(list(warehouse.glob("positions/day=*"))) < 3:
+    while len(set(warehouse.glob("positions/day=*/*")) - earlier) < 2:
         assert driver.poll() is None, driver.stdout.read().decode()
         time.sleep(0.02)
 
 
-def test_a_run_killed_in_mid_stage_and_repeated_equals_one_batch(batch, week, tmp_path):
-    with start(week, tmp_path) as driver:
-        wait_for_mid_stage(driver, tmp_path)
-        os.killpg(driver.pid, signal.SIGKILL)
-    assert set(column(tmp_path, "days", "state")) == {"pending"}
+def test_a_run_stopped_in_mid_stage_in_three_ways_and_repeated_equals_one_batch(batch, week, tmp_path):
+    def kill_the_jvm(driver):
+        next(child for child in psutil.Process(driver.pid).children() if child.name() == "java").kill()
+
+    for stop, code, said in [
+        (lambda driver: os.killpg(driver.pid, signal.SIGKILL), -signal.SIGKILL, "Computing"),
+        (lambda driver: os.killpg(driver.pid, signal.SIGINT), Exit.INTERRUPTED, "Interrupted"),
+        (kill_the_jvm, Exit.FAILED, "The JVM has stopped"),
+    ]:
+        earlier = set(tmp_path.glob("positions/day=*/*"))
+        with start(week, tmp_path) as driver:
+            wait_for_mid_stage(driver, tmp_path, earlier)
+            stop(driver)
+            output = driver.stdout.read().decode()
+        assert driver.returncode == code, output
+        assert said in output
+        assert "Traceback" not in output
+        assert set(column(tmp_path, "days", "state")) == {"pending"}
     assert searoom("run", tmp_path, *week) == Exit.OK
     assert_same_tables(tmp_path, batch)
+    assert column(tmp_path, "runs", "outcome") == ["killed", "interrupted", "failed", "succeeded"]
 
 
 def test_a_cluster_that_loses_an_executor_in_mid_stage_equals_one_batch(batch, week, tmp_path):

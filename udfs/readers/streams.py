@@ -38,7 +38,7 @@ _DAMAGE: tuple[type[Exception], ...] = (
     OSError,
     EOFError,
     zlib.error,
-    isal_zlib.error,
+    cast(type[Exception], isal_zlib.error),  # its stub calls the class an instance
     lzma.LZMAError,
     zipfile.BadZipFile,
     pa.ArrowException,

@@ -20,7 +20,7 @@ class Fitting(Section):
     """The rate that it falls to, along a cosine."""
     epochs: PositiveInt = 12
     """Passes over the training windows."""
-    most_windows_seen: PositiveInt = 1_000_000
+    most_windows_seen: PositiveInt = 600_000
     """Training ends after so many windows, counted over all passes, even if `epochs` asks for more."""
     checks: PositiveInt = 10
     """Times that the validation loss is measured and a checkpoint is written."""
@@ -41,8 +41,8 @@ class TrackFitting(Fitting):
     """Apply multi-head self-attention to the recurrent layer's outputs."""
     heads: PositiveInt = 2
     """Attention heads."""
-    earlier_tracks: PositiveInt = 16
-    """Similar earlier tracks weighed for each ship."""
+    earlier_tracks: PositiveInt = 12
+    """Similar earlier tracks weighed for each ship, beside four of its own passes in the last day."""
     memory: PositiveInt = 400_000
     """Most moments of earlier tracks that the model keeps, at 300 bytes each. Crowded places are thinned first."""
 

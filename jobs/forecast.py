@@ -95,6 +95,9 @@ def _forecast(
     from searoom.udfs.memory import Recall
 
     track, regional = models[TRACK], models[REGIONAL]
+    for model in (track, regional):
+        if model.location:
+            model.arrays()  # a damaged file is named here, not in a task's trace
     writer, rows = RowWriter(warehouse.storage, track, regional, len(origins_s) > 1), Counter[str]()
     for part, origins in jobs_of(context, archive, np.array(origins_s), "Forecasting from"):
         replay = Replay(

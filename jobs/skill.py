@@ -67,5 +67,6 @@ def skill_lines(kind: str, scored: Sequence[Scored], current: str) -> Iterator[s
         for each in scored:
             for scores in (scores for scores in each.scores if scores["horizon_min"] == minutes):
                 figures = "".join(f"{scores[name]:>{len(name) + 4}{form}}" for name, form in formats.items())
-                yield f"{minutes:>5}{scores['samples']:>9,} {'*' if each.name == current else ' '} {each.name:<18}{figures}"
+                star = "*" if each.name == current else " "
+                yield f"{minutes:>5}{scores['samples']:>9,} {star} {each.name:<18}{figures}"
     yield from (f"  {each.name}: {each.description}" for each in scored if each.description != "baseline")

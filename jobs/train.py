@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--windows",
         choices=("write", "stored"),
-        help="`write` only writes the windows; `stored` trains on those, with no Spark, as under horovodrun or torchrun",
+        help="`write` only writes the windows; `stored` trains on those without Spark, as under horovodrun",
     )
 
 

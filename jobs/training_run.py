@@ -105,7 +105,8 @@ class TrainingRun:
             card = model.card()
             models[model.name], scored[model.name] = model, Scored(model.name, card["description"], card["scores"])
             how = "was trained before, on the same windows and settings" if earlier else "is stored"
-            yield f"{model.name} ({card['description']}) {how}. {baseline.name}'s error is {card['skill']:.2f} times its own."
+            skill = f"{baseline.name} errs {card['skill']:.2f} times as much"
+            yield f"{model.name} ({card['description']}) {how}; {skill}."
         best = min(scored.values(), key=lambda each: each.error)  # the first of equals, so a new model must be better
         self.store.make_current(models[best.name])
         store_skill(self.warehouse, kind, VALIDATION, windows.period, list(scored.values()), best.name)

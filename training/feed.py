@@ -15,7 +15,7 @@ from searoom.training.petastorm_compat import batch_reader
 from searoom.udfs.windows import Windows, concatenate, select, size
 
 SHARDS = 8
-"""A step draws equally on this many shards, however many ranks share them. So 1, 2, 4 or 8 ranks take the same steps."""
+"""A step draws equally on this many shards, however they are shared, so 1, 2, 4 or 8 ranks take the same steps."""
 _ROW_GROUP = 1024
 
 
@@ -41,7 +41,7 @@ class WindowSet:
     def __iter__(self) -> Iterator[Windows]:
         """Every window once, in the order of the files."""
         if self.files:
-            with self._reader(shuffle_row_groups=False) as reader:
+            with self._reader() as reader:
                 yield from map(self._shaped, reader)
 
     def batches(self, batch: int, steps: int, rank: int, ranks: int, seed: int) -> Generator[Windows, None, None]:
@@ -64,9 +64,11 @@ class WindowSet:
                 yield select(concatenate([next(stream) for stream in streams]), by_step)
 
     def _reader(self, **options: Any) -> Any:
-        # One thread for each reader keeps the order of its row groups, and so the run, repeatable.
+        # For a repeatable run: one thread for each reader, and none of Petastorm's reshuffling of row groups at each
+        # pass, which depends on timing. A seed still shuffles a shard's row groups once.
+        options |= {"workers_count": 1, "results_queue_size": 2, "shuffle_row_groups": False}
         names = [file.name for file in self.files]
-        return batch_reader(self.filesystem, self.folder, names, workers_count=1, results_queue_size=2, **options)
+        return batch_reader(self.filesystem, self.folder, names, **options)
 
     def _shaped(self, row_group: Any) -> Windows:
         shapes = self.files[0].shapes

@@ -32,40 +32,40 @@ class EvidenceNetwork(TrackNetwork):
         self.ship = nn.Sequential(nn.Linear(fitting.hidden + track_inputs.SHIP_FEATURES, _SHIP), nn.ReLU())
         self.read = nn.Linear(track_inputs.TRACK_FEATURES, _TRACK)
         self.ship_to_read = nn.Linear(_SHIP, _TRACK, bias=False)
-        self.compare = nn.Sequential(nn.ReLU(True), nn.Linear(_TRACK, _TRACK), nn.ReLU(True))
+        self.compare = nn.Sequential(nn.Linear(_TRACK, _TRACK), nn.ReLU())
         self.notice = nn.Linear(_TRACK, 1, bias=False)
         self.gather = nn.Sequential(nn.Linear(_SHIP + _TRACK, _SHIP), nn.ReLU())
         self.review = nn.Linear(_TRACK, _TRACK)
         self.ship_to_review = nn.Linear(_SHIP, _TRACK, bias=False)
-        self.trust = nn.Sequential(nn.ReLU(True), nn.Linear(_TRACK, track_inputs.WAYS * HORIZONS))
+        self.trust = nn.Linear(_TRACK, HORIZONS * track_inputs.WAYS)
         self.own = nn.Linear(_SHIP, 6 * HORIZONS)
-        self.radius = nn.Sequential(nn.Linear(_SHIP + HORIZONS, _TRACK), nn.ReLU(), nn.Linear(_TRACK, HORIZONS))
-        self.heard = nn.Sequential(nn.Linear(_SHIP + HORIZONS, _TRACK), nn.ReLU(), nn.Linear(_TRACK, HORIZONS))
+        self.doubt = nn.Sequential(nn.Linear(_SHIP + 2 * HORIZONS, _SHIP), nn.ReLU(), nn.Linear(_SHIP, 2 * HORIZONS))
         nn.init.zeros_(self.own.weight)  # it starts near dead reckoning
         nn.init.zeros_(self.own.bias)
         self.register_buffer("half_hours", torch.arange(1, HORIZONS + 1) / 6, persistent=False)
 
     def forward(self, batch: Batch) -> Batch:
-        """Kilometres shaped (ship, axis, horizon), the logarithm of the radius, and the log-odds of still being heard."""
+        """Kilometres shaped (ship, axis, horizon), the radius's logarithm, and the log-odds of being heard then."""
         ship = self.ship(torch.cat([self.encoder(squashed(batch["steps"])), batch["ship"]], dim=1))
-        tracks = self.compare(self.read(squashed(batch["tracks"])) + self.ship_to_read(ship)[:, None])
+        tracks = self.compare((self.read(squashed(batch["tracks"])) + self.ship_to_read(ship)[:, None]).relu_())
         consensus = (self.notice(tracks).transpose(1, 2).softmax(-1) @ tracks)[:, 0]
         ship = ship + self.gather(torch.cat([ship, consensus], dim=1))
-        trust = self.trust(self.review(tracks) + self.ship_to_review(ship)[:, None]).float()
+        tracks = (self.review(tracks) + self.ship_to_review(ship)[:, None]).relu_()
+        # The offers lie along the last axis, which makes all that follows several times quicker.
+        offers, unknown = batch["offers"].flatten(3), batch["unknown"].flatten(2)
+        trust = self.trust(tracks).float().transpose(1, 2).reshape(unknown.shape).add(unknown, alpha=-30)
+        weighted = trust.softmax(-1)[:, None] * offers
+        offered = weighted.sum(-1)
 
-        own = self.own(ship).float().view(-1, 6, HORIZONS)
-        reckoned, offers = batch["reckoned"], batch["offers"].flatten(1, 2)
+        own, reckoned = self.own(ship).float().view(-1, 6, HORIZONS), batch["reckoned"]
         departure = own[:, :2] * self.half_hours + own[:, 2:3] * reckoned / 2
-        trust = trust.view(len(own), -1, HORIZONS) - 30 * batch["unknown"].flatten(1, 2)
-        weights = torch.cat([own[:, 3:4] + 2, trust], dim=1).softmax(1)
-        weighted = weights[:, 1:, None] * offers
-        mean = weights[:, :1] * departure + weighted.sum(1)
+        self_reliance = (own[:, 3:4] - trust.amax(-1)[:, None] - 1).sigmoid()
+        km = reckoned + offered.lerp(departure, self_reliance) + own[:, 4:] * self.half_hours / 10
         with torch.no_grad():
-            squares = weights[:, :1] * departure**2 + (weighted * offers).sum(1)
-            spread = ((squares - mean**2).sum(1).clamp(min=0) / self.half_hours**2 + 1e-3).log() / 2
-        log_radius = self.radius(torch.cat([ship.detach(), spread], dim=1)).float() + self.half_hours.log()
-        heard = self.heard(torch.cat([ship.detach(), batch["unknown"][:, :, 0].mean(1)], dim=1)).float()
-        return {"km": reckoned + mean + own[:, 4:] * self.half_hours / 10, "log_radius": log_radius, "heard": heard}
+            spread = ((weighted * offers).sum(-1) - offered**2).sum(1).clamp(min=0) / self.half_hours**2
+            signs = torch.cat([ship, (spread + 1e-3).log() / 2, unknown.mean(-1)], dim=1)
+        log_radius, heard = self.doubt(signs).float().chunk(2, dim=1)
+        return {"km": km, "log_radius": log_radius + self.half_hours.log(), "heard": heard}
 
     def adapt(self, training: Iterable[Windows], remembered: Iterable[Windows]) -> None:
         self.learnt = remember(remembered, self.fitting.memory)

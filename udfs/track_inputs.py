@@ -10,7 +10,7 @@ from searoom.udfs.clock import DAY_S
 from searoom.udfs.compiled import Array, formula, kernel
 from searoom.udfs.geo import KNOT, norm, offset_between
 from searoom.udfs.memory import Recall, most_similar
-from searoom.udfs.wake import AGO, BACKWARDS, FUTURE, OFFSET, VELOCITY, laid_out
+from searoom.udfs.wake import AGO, BACKWARDS, FUTURE, OFFSET, PASSES, VELOCITY, laid_out
 from searoom.udfs.windows import Windows
 
 STEP_FEATURES = 8
@@ -20,7 +20,9 @@ WAYS = 2
 """An earlier track is offered in two ways: its own positions, and its turns sailed from here at this ship's speed."""
 
 _STEERING_MS = 0.25
-_LAGS_S = np.maximum(np.array(LAGS_MIN, np.float32), 1)[:, None] * 60
+_ENCODED = [LAGS_MIN.index(lag) for lag in (60, 25, 10, 6, 4, 2, 1, 0)]
+"""The encoder's time goes with its steps, and these few tell it as much as all."""
+_LAGS_S = np.maximum(np.array(LAGS_MIN, np.float32), 1)[_ENCODED, None] * 60
 _SUMMARY_HORIZONS = (1, 3, 6, 11)
 _STEP_SIDES = [1, 3, 5, 6]
 _PAIRED = 20
@@ -48,7 +50,7 @@ def mirror(examples: Windows, rows: Array) -> None:
     side = np.where(rows, np.float32(-1), np.float32(1))[:, None]
     examples["steps"][..., _STEP_SIDES] *= side[..., None]
     examples["tracks"][..., 1:_PAIRED:2] *= side[..., None]
-    examples["offers"][..., 1, :] *= side[..., None, None]
+    examples["offers"][:, 1] *= side[..., None, None]
     examples["reckoned"][:, 1] *= side
     examples["truth"][:, 1] *= side
 
@@ -73,7 +75,7 @@ def network_inputs(windows: Windows, memory: Windows, count: int, recall: Recall
 
 
 def _steps(windows: Windows, bow: Array) -> Array:
-    past = windows["past"]
+    past = windows["past"][:, _ENCODED]
     offsets, velocity = turned(past[..., :2], bow), turned(windows["velocity"][:, None], bow)
     course_deg = np.degrees(np.arctan2(bow[:, :1], bow[:, 1:]))
     steps = np.empty((*past.shape[:2], STEP_FEATURES), np.float32)
@@ -118,7 +120,7 @@ def _after(its: Array, age_s: float, seconds: float) -> tuple[float, float]:
 
 
 @formula
-def _weigh(ship: Array, its: Array, its_age_s: float, track: Array, offers: Array, unknown: Array) -> None:
+def _weigh(ship: Array, its: Array, its_age_s: float, rank: int, track: Array, offers: Array, unknown: Array) -> None:
     """How an earlier track differs, and the departures from dead reckoning that it offers.
 
     Both are laid out as a pass in the ship's wake. In `ship`, the first part is its fix's age and the offset its bow.
@@ -132,9 +134,9 @@ def _weigh(ship: Array, its: Array, its_age_s: float, track: Array, offers: Arra
             east += (0.0 if way else its[OFFSET]) - east_ms * seconds
             north += (0.0 if way else its[OFFSET + 1]) - north_ms * seconds
             if not np.isnan(east):
-                offers[way, 0, horizon] = (east * sine + north * cosine) * 0.001
-                offers[way, 1, horizon] = (east * cosine - north * sine) * 0.001
-                unknown[way, horizon] = 0
+                offers[0, horizon, way, rank] = (east * sine + north * cosine) * 0.001
+                offers[1, horizon, way, rank] = (east * cosine - north * sine) * 0.001
+                unknown[horizon, way, rank] = 0
     for pair, part in enumerate(range(OFFSET, FUTURE, 2)):
         east, north = its[part], its[part + 1]
         if part != OFFSET:
@@ -146,9 +148,14 @@ def _weigh(ship: Array, its: Array, its_age_s: float, track: Array, offers: Arra
             track[_PAIRED + pair] = norm(east, north) * scale
     for index, horizon in enumerate(_SUMMARY_HORIZONS):
         for axis in range(2):
-            track[12 + 2 * index + axis] = offers[1, axis, horizon] * 3 / (horizon + 1)
+            track[12 + 2 * index + axis] = offers[axis, horizon, 1, rank] * 3 / (horizon + 1)
     hours = abs((its[AGO] + DAY_S / 2) % DAY_S - DAY_S / 2) / 3600
-    track[26], track[27], track[28], track[29] = hours / 4, 2 / (1 + 10 * hours), 2 * its[BACKWARDS], unknown[0, -1]
+    track[26], track[27], track[28], track[29] = (
+        hours / 4,
+        2 / (1 + 10 * hours),
+        2 * its[BACKWARDS],
+        unknown[-1, 0, rank],
+    )
 
 
 @kernel
@@ -157,26 +164,25 @@ def _evidence(
 ) -> tuple[Array, Array, Array]:
     mmsi, origin_s, lat, lon, length_m = own
     its_mmsi, its_origin_s, its_lat, its_lon, its_length_m, its_age_s, moments = held
-    own_count = passes.shape[1]
-    count = own_count + found.shape[1]
+    count = PASSES + found.shape[1]
     tracks = np.zeros((len(ships), count, TRACK_FEATURES), np.float32)
-    offers = np.zeros((len(ships), count, WAYS, 2, HORIZONS), np.float32)
-    unknown = np.ones((len(ships), count, WAYS, HORIZONS), np.float32)
+    offers = np.zeros((len(ships), 2, HORIZONS, WAYS, count), np.float32)
+    unknown = np.ones((len(ships), HORIZONS, WAYS, count), np.float32)
     its = np.empty(passes.shape[2], np.float32)
     for row in range(len(ships)):
         for rank in range(count):
-            track, moment = tracks[row, rank], found[row, max(rank - own_count, 0)]
-            if np.isnan(passes[row, rank, AGO]) if rank < own_count else moment < 0:
+            track, moment = tracks[row, rank], found[row, max(rank - PASSES, 0)]
+            if np.isnan(passes[row, rank, AGO]) if rank < PASSES else moment < 0:
                 continue
             for part in range(len(its)):
-                its[part] = passes[row, rank, part] if rank < own_count else moments[moment, part]
-            if rank < own_count:
+                its[part] = passes[row, rank, part] if rank < PASSES else moments[moment, part]
+            if rank < PASSES:
                 track[30], track[32] = 2, 2
             else:
                 its[AGO] = (origin_s[row] - its_origin_s[moment]) % DAY_S
                 its[OFFSET], its[OFFSET + 1] = offset_between(lat[row], lon[row], its_lat[moment], its_lon[moment])
                 longer = abs(its_length_m[moment] - length_m[row]) / (its_length_m[moment] + length_m[row])
                 track[30], track[31] = 2 * (its_mmsi[moment] == mmsi[row]), 0 if np.isnan(longer) else 4 * longer - 1
-            age_s = 0.0 if rank < own_count else its_age_s[moment]
-            _weigh(ships[row], its, age_s, track, offers[row, rank], unknown[row, rank])
+            age_s = 0.0 if rank < PASSES else its_age_s[moment]
+            _weigh(ships[row], its, age_s, rank, track, offers[row], unknown[row])
     return tracks, offers, unknown

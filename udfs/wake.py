@@ -19,6 +19,7 @@ FUTURE = PAST + 2 * len(REMEMBERED_LAGS_S)
 """Where each part starts in a pass. The offset is from the ship's last fix; past and future are from the pass."""
 
 _REMEMBERED_STEPS = [LAGS_MIN.index(lag_s // 60) for lag_s in REMEMBERED_LAGS_S]
+_STILL_M = 50.0
 _NEAR_M = 4000.0
 _VELOCITY_S = 150.0
 _BACKWARDS_M = 300.0
@@ -31,6 +32,10 @@ _STRIDE_S = 45.0
 def own_passes(windows: Windows, fixes: Fixes) -> Array:
     """Shaped (ship, pass, part), and NaN where there are fewer passes or a part is not known."""
     first, stop = fixes.rows_of(windows["mmsi"])
+    lying_still = (
+        np.abs(windows["past"][..., :2]).max(axis=(1, 2)) < _STILL_M
+    )  # most ships, and their wake tells nothing
+    stop = np.where(lying_still, first, stop)
     now = windows["origin_s"], windows["age_s"], windows["lat"], windows["lon"], windows["velocity"]
     return _passes(first, stop, *now, fixes.time_s, fixes.lat, fixes.lon)
 

@@ -4,7 +4,7 @@ import atexit
 import shutil
 import tempfile
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
@@ -20,7 +20,7 @@ from searoom.conf.schema import Table
 from searoom.conf.settings import Settings, load_settings
 from searoom.conf.tables import TABLES
 from searoom.jobs.ingest import ingest, plan_source
-from searoom.jobs.session import spark_context
+from searoom.jobs.session import is_local, spark_context
 from searoom.jobs.snapshot import Snapshot
 from searoom.jobs.sources import find_sources
 from searoom.jobs.stages import compute_days
@@ -92,7 +92,7 @@ def read_table(
 
 
 def _temporary_folder(spark: SparkSession) -> str:
-    if not spark.sparkContext.master.startswith("local"):
+    if not is_local(spark.sparkContext):
         raise UserError("On a cluster, give `scratch`: a shared folder or an S3 URL that the executors can write to.")
     folder = tempfile.mkdtemp(prefix="searoom-")
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
@@ -102,7 +102,8 @@ def _temporary_folder(spark: SparkSession) -> str:
 def _save(reports: DataFrame, storage: Storage) -> list[str]:
     """Write each partition as Parquet. Only the files that tasks report count, since a task may run twice."""
 
-    def save(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    def save(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        batches = iter(batches)
         first = next(batches, None)
         if first is None:
             return
@@ -124,7 +125,7 @@ def _save(reports: DataFrame, storage: Storage) -> list[str]:
 def _frame(spark: SparkSession, storage: Storage, table: Table, files: Sequence[DataFile]) -> DataFrame:
     schema = pa.schema(field.remove_metadata() for field in table.schema)
 
-    def read(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    def read(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for file in (files[number] for batch in batches for number in batch["id"].to_pylist()):
             with storage.open(file) as parquet:
                 for rows in parquet.iter_batches():

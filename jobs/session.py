@@ -64,12 +64,17 @@ def spark_context(settings: Spark, sedona: bool = False) -> Iterator[SparkContex
             context.stop()
 
 
+def is_local(context: SparkContext) -> bool:
+    """Whether tasks run in the driver's own JVM."""
+    return bool(re.fullmatch(r"local(\[.*)?", context.master or ""))
+
+
 def _add_sedona(context: SparkContext, settings: Spark) -> None:
     """Load the jar into a JVM that spark-submit or a notebook started without it."""
     jvm: Any = context._jvm
     if jvm.org.apache.spark.util.Utils.classIsLoadable("org.apache.sedona.spark.SedonaContext"):
         return
-    if not re.fullmatch(r"local(\[.*)?", context.master):
+    if not is_local(context):
         raise UserError(f"Zones need Sedona's jar: give spark-submit --packages {SEDONA}, or --jars with a copy.")
     session: Any = SparkSession.builder.getOrCreate()
     session._jsparkSession.sessionState().resourceLoader().addJar(
@@ -81,7 +86,7 @@ def sql_session(context: SparkContext) -> SparkSession:
     """The context's DataFrame side. It takes seconds to warm up, so ask only where it is used."""
     session = SparkSession.builder.getOrCreate()
     session.conf.set("spark.sql.session.timeZone", "UTC")
-    if context.master.startswith("local"):
+    if is_local(context):
         session.conf.set("spark.sql.shuffle.partitions", 2 * context.defaultParallelism)
     return session
 
@@ -115,7 +120,8 @@ def _launch(conf: SparkConf) -> Any:
     """Start the JVM with its output out of sight. A failed job reaches Python as an exception with its cause."""
     with tempfile.TemporaryFile("w+", errors="replace") as log:
         try:
-            return launch_gateway(conf, {} if os.environ.get("SEAROOM_DEBUG") else {"stdout": log, "stderr": log})
+            output = {} if os.environ.get("SEAROOM_DEBUG") else {"stdout": log, "stderr": log}
+            return launch_gateway(conf, output)  # type: ignore[no-untyped-call]
         except PySparkRuntimeError:
             log.seek(0)
             said = log.read()

@@ -10,6 +10,7 @@ from pyspark import RDD, SparkContext
 
 from searoom.conf.settings import Settings
 from searoom.jobs.progress import say
+from searoom.jobs.session import is_local
 from searoom.jobs.storage import DataFile, Storage
 from searoom.jobs.stored_reports import BUCKETS
 from searoom.jobs.tasks import DayPlan, Finished, Tasks
@@ -43,7 +44,7 @@ def compute_days(
     sources: Mapping[str, str],
 ) -> dict[date, DayResult]:
     """Write these days' tables, uncommitted. `reports[day]` lists the report files of the day and its neighbours."""
-    if context.master.startswith("local") and not warm_up.DONE.exists():
+    if is_local(context) and not warm_up.DONE.exists():
         say("Compiling the kernels, which is needed once on each machine")
         context.parallelize(warm_up.HALVES, len(warm_up.HALVES)).foreach(lambda half: half())
         warm_up.mark_done()

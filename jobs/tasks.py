@@ -88,14 +88,14 @@ class Tasks:
         for key in range(plan.first_key, plan.first_key + plan.slots):
             yield key, (share, parcel_for(plan.slot(key), tracks, self.settings))
 
-    def _scene(self, key: Key, received: Sequence[tuple[int, Any]]) -> Scene:
+    def _scene(self, key: Key, received: Sequence[tuple[int, Any]]) -> tuple[Scene, Array]:
         parcels = {share: item for share, item in received if isinstance(item, Parcel)}
         return scene_of(self.plans[key].slot(key), [parcels[share] for share in sorted(parcels)], self.settings)
 
     def slot_points(
         self, key: Key, items: Iterable[tuple[Key, tuple[int, Any]]]
     ) -> Iterator[tuple[Key, tuple[Array, Array]]]:
-        states = self._scene(key, [item for _, item in items]).states
+        states = self._scene(key, [item for _, item in items])[0].states
         yield key, (states["lon"], states["lat"])
 
     def score_slot(
@@ -103,12 +103,12 @@ class Tasks:
     ) -> Iterator[tuple[int, tuple[int, Any]]]:
         """`items` are shares' parcels and notes, and Sedona's hits."""
         plan, received = self.plans[key], [item for _, item in items]
-        scene = self._scene(key, received)
+        scene, stops = self._scene(key, received)
         hits = [(np.empty(0), np.empty(0)), *(item for item in received if isinstance(item[1], np.ndarray))]
         notes = [item for item in received if isinstance(item[1], Cleaned)]
         del received
         zoning = Zoning.of(self.zones, *map(np.concatenate, zip(*hits, strict=True)))
-        yield plan.number, (key, score_slot(plan.slot(key), scene, zoning, self.settings))
+        yield plan.number, (key, score_slot(plan.slot(key), scene, stops, zoning, self.settings))
         yield from ((plan.number, note) for note in notes)
 
     def finish_day(self, items: Iterable[tuple[int, tuple[int, Any]]]) -> Iterator[Finished]:
@@ -143,7 +143,7 @@ def _account(reports: pa.Table, outcomes: Array, plan: DayPlan) -> tuple[Counter
     file, kinds = reports["file"].to_numpy(), len(cleaning.OUTCOMES)
     tally = np.bincount((file * kinds + outcomes)[counted])
     counts = Counter[tuple[str, str]]()
-    for place in np.flatnonzero(tally):
+    for place in np.flatnonzero(tally).tolist():
         counts[plan.sources[place // kinds], cleaning.OUTCOMES[place % kinds]] += int(tally[place])
     rows = np.flatnonzero(counted & (outcomes > cleaning.DUPLICATE))
     refused = reports.select(["mmsi", "time", "lat", "lon"]).take(rows)

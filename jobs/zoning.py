@@ -37,7 +37,8 @@ def zone_hits(context: SparkContext, points: "RDD[tuple[int, Points]]", zones: p
     located = packed.mapInArrow(_unpack, "key long, row long, lon double, lat double")
     located = located.selectExpr("key", "row", "ST_Point(lon, lat) as point")
     hits = located.join(sql.broadcast(outlines), sql.expr("ST_Intersects(outline, point)")).select("key", "row", "zone")
-    return hits.mapInArrow(_repack, "key long, hits binary").rdd.map(lambda row: (row.key, pickle.loads(row.hits)))
+    rows: RDD[Any] = hits.mapInArrow(_repack, "key long, hits binary").rdd
+    return rows.map(lambda row: (row.key, pickle.loads(row.hits)))
 
 
 def sedona_session(context: SparkContext) -> Any:

@@ -110,7 +110,7 @@ def compute(*ships, settings=None, midnight=MIDNIGHT, slots=1, register=NO_REGIS
     tracks, scored = cleaned(*ships, settings=settings, register=register), []
     for part in (day.Slot(midnight, number, slots) for number in range(slots)):
         scene = day.scene_of(part, [day.parcel_for(part, tracks, settings)], settings)
-        scored.append(day.score_slot(part, scene, Zoning.none(), settings))
+        scored.append(day.score_slot(part, *scene, Zoning.none(), settings))
     tables = day.day_tables(midnight, [day.fleet_of(tracks, midnight)], scored, pa.array([], pa.string()), settings)
     points = positions(tracks, midnight, midnight + 86_400, settings).to_pandas()
     frames = {name: pd.DataFrame(table.to_pydict()) for name, table in tables.items()}

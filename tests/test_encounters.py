@@ -104,6 +104,55 @@ def test_collisions_show_as_possible_contact(name, every):
     assert encounter.kind not in ("working", "berthing")
 
 
+def simulated_collision(rng, at_anchor):
+    """Two ships of any size meet at any angle, and share their momentum. The smaller may sink, the larger sail on."""
+    lengths, kn = (
+        rng.choice([15.0, 30, 60, 90, 150, 250], 2),
+        np.array([rng.uniform(4, 18), rng.uniform(3, 14) * (not at_anchor)]),
+    )
+    courses, braked = np.array([0, rng.uniform(0, 360)]), kn * [rng.choice([1, 1, 0.8, 0.6]), 1]
+    before = braked * np.exp(1j * np.radians(courses))
+    if abs(before[0] - before[1]) < 3.5:
+        return simulated_collision(rng, at_anchor)
+    after = before + 0.7 * (np.average(before, weights=lengths**3) - before)
+    smaller, (sinks, sails_on), every = int(lengths[1] <= lengths[0]), rng.random(2) < 0.4, rng.choice([10, 60])
+    ships, sizes_known = [], rng.random() < 0.6
+    for n in range(2):
+        speed, course = abs(after[n]), np.degrees(np.angle(after[n])) % 360
+        legs = [(13, kn[n], courses[n]), *((0.5, each, courses[n]) for each in np.linspace(kn[n], braked[n], 5)[1:])]
+        if n == smaller and sinks:
+            legs += [(1 / 3, speed, course), (20, None, course)]
+        elif n != smaller and sails_on:
+            legs += [(1, speed, course), (20, max(speed, 0.8 * kn[n]), course)]
+        else:
+            legs += [(0.5, max(0.5, speed * np.exp(-k / (1 + lengths[n] / 50))), course) for k in range(40)]
+        antenna = -lengths[n] * rng.uniform(*[(0.5, 0.85), (-0.1, 0.8)][n]) * np.exp(1j * np.radians(courses[n]))
+        ship = sail(
+            A + n, legs, (antenna.imag, antenna.real), 15, every=1, length_m=lengths[n] if sizes_known else np.nan
+        )
+        ships.append(ship[ship["t"] % (3 * every if kn[n] == 0 else every) == rng.integers(every)])
+    return ships
+
+
+@pytest.mark.parametrize(("at_anchor", "least_share"), [(False, 0.85), (True, 0.25)])
+def test_simulated_collisions_in_open_water_are_flagged(at_anchor, least_share):
+    rng = np.random.default_rng(100)
+    flagged = [compute(*simulated_collision(rng, at_anchor)).encounters["possible_contact"].any() for _ in range(150)]
+    print(f"flagged {np.mean(flagged):.0%}")
+    assert np.mean(flagged) >= least_share
+
+
+def test_a_stop_beside_a_ship_is_no_contact_where_others_have_berthed():
+    arriving = sail(A, [(15, 12, 0), (1, 5, 0), (15, 0, 0)], at=15), sail(B, [(31, 10, 90)], (0, 90), at=15)
+    moored_earlier = sail(C, [(30, 0, 0)], (200, 200), start=NOON - 6 * 3600)
+    assert only(*arriving).possible_contact
+    assert not only(*arriving, moored_earlier).possible_contact
+
+
+def test_tankers_that_creep_along_as_one_are_working():
+    assert only(*(sail(A + n, [(60, 2.5, 0)], (50 * n, 0), length_m=280.0) for n in range(2))).kind == "working"
+
+
 def test_a_receiver_that_fails_is_no_contact():
     assert not only(
         sail(A, [(15, 12, 0), (0.5, 12, 40)], at=15), sail(B, [(15.5, 12, 180)], (60, 0), at=15)

@@ -50,6 +50,7 @@ class Parcel:
 
     fixes: Array
     ships: Array
+    stops: Array
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,9 @@ class Scored:
 
 def parcel_for(part: Slot, tracks: Tracks, settings: Settings) -> Parcel:
     (start, end), (before, after) = part.watch, overlap_s(settings)
-    return Parcel(fixes_around(tracks.fixes, start - before, end + after), tracks.ships)
+    return Parcel(
+        fixes_around(tracks.fixes, start - before, end + after), tracks.ships, tracks.stops[tracks.stops["t"] < end]
+    )
 
 
 def fleet_of(tracks: Tracks, midnight_s: int) -> Fleet:
@@ -85,14 +88,19 @@ def _by_mmsi(ships: Array) -> Array:
     return np.lexsort((ships["track"], ships["mmsi"]))
 
 
-def scene_of(part: Slot, parcels: Sequence[Parcel], settings: Settings) -> Scene:
-    """The slot's states, with the ships numbered in order of MMSI as in every other slot of the day."""
-    ships = np.concatenate([parcel.ships for parcel in parcels], dtype=parcels[0].ships.dtype)
+def scene_of(part: Slot, parcels: Sequence[Parcel], settings: Settings) -> tuple[Scene, Array]:
+    """The slot's states and the day's stops, with the ships numbered in order of MMSI as in every other slot."""
+    ships = _joined([parcel.ships for parcel in parcels])
     order = _by_mmsi(ships)
     numbers = np.split(np.argsort(order).astype(np.int32), np.cumsum([len(parcel.ships) for parcel in parcels]))
-    fixes = _joined([parcel.fixes for parcel in parcels])
-    fixes["ship"] = np.concatenate([numbers[n][parcel.fixes["ship"]] for n, parcel in enumerate(parcels)])
-    return build_scene(fixes, ships[order], *part.watch, settings)
+
+    def renumbered(parts: Sequence[Array]) -> Array:
+        fixes = _joined(parts)
+        fixes["ship"] = np.concatenate([numbers[n][each["ship"]] for n, each in enumerate(parts)])
+        return fixes
+
+    scene = build_scene(renumbered([parcel.fixes for parcel in parcels]), ships[order], *part.watch, settings)
+    return scene, renumbered([parcel.stops for parcel in parcels])
 
 
 def _joined(arrays: Sequence[Array]) -> Array:
@@ -100,9 +108,9 @@ def _joined(arrays: Sequence[Array]) -> Array:
     return np.concatenate([array.view(np.uint8) for array in arrays]).view(arrays[0].dtype)
 
 
-def score_slot(part: Slot, scene: Scene, zoning: Zoning, settings: Settings) -> Scored:
+def score_slot(part: Slot, scene: Scene, stops: Array, zoning: Zoning, settings: Settings) -> Scored:
     settle(scene, zoning, settings)
-    met = meetings(scene, *part.watch, settings)
+    met = meetings(scene, stops, *part.watch, settings)
     held = np.concatenate([np.column_stack(zoning.holding(met[side])) for side in ("state_a", "state_b")])
     return Scored(region_risk(scene, zoning, *part.span, settings), met, np.unique(held, axis=0))
 

@@ -8,8 +8,6 @@ from searoom.udfs.geo import wrap
 
 SUDDEN_S = 120.0
 """A change counts as sudden, and as part of the meeting, within this long of the closest approach."""
-JUST_BEFORE_S = 15.0
-"""Hulls touch before antennas are nearest, so the motion before a contact is read this much earlier."""
 LOST_S = 1800.0
 HARD_TURN_DEG = 60.0
 HARD_SLOWING_KN = 8.0
@@ -23,6 +21,8 @@ class Conduct(NamedTuple):
     """From 0 to 1, how well it was heard in the minutes before and after."""
     settled: bool
     """Until the meeting it kept its pace, or lay still: it was neither getting under way nor about to stop."""
+    easing: bool
+    """It had already taken off half its speed."""
     slowed: bool
     knocked: bool
     """It suddenly turned, or was set moving and did not then sail away."""
@@ -30,6 +30,8 @@ class Conduct(NamedTuple):
     """It was heard regularly until the meeting, and then not for half an hour."""
     drifting: bool
     """It was making way until the meeting, and not some minutes after."""
+    halted: bool
+    """It had lost half its speed by then, which is as much as a large ship can."""
     manoeuvre: float
 
 
@@ -47,19 +49,20 @@ def _history(fixes: Array, i: int, t: float, rules: Record) -> tuple[int, int, f
 
 
 @formula
-def conduct(fixes: Array, i: int, t: float, rules: Record) -> Conduct:
-    """The conduct of the ship whose last fix at or before the time `t` is `i`."""
+def conduct(fixes: Array, i: int, since: float, t: float, rules: Record) -> Conduct:
+    """The conduct of a ship from `since`, before which hulls cannot have touched, to after the closest approach at `t`.
+
+    `i` is its last fix at or before `since`.
+    """
     ship = fixes[i].ship
-    while i > 0 and fixes[i].t > t - JUST_BEFORE_S and fixes[i - 1].ship == ship and fixes[i - 1].t >= t - SUDDEN_S:
-        i -= 1
     before = fixes[i]
-    heard_before, first, least, most = _history(fixes, i, t, rules)
+    heard_before, first, least, most = _history(fixes, i, since, rules)
     making_way, earlier = before.sog >= rules.contact_kn, fixes[first]
 
     last, slowest, fastest, turn, fastest_later = before, before.sog, before.sog, 0.0, -1.0
     heard_after, next_s = 0, math.inf
     for j in range(i + 1, len(fixes)):
-        if fixes[j].ship != ship or fastest_later >= rules.contact_kn:
+        if fixes[j].ship != ship or fastest_later >= max(rules.contact_kn, before.sog / 2):
             break
         if fixes[j].t > t + rules.evidence_s:
             next_s = fixes[j].t
@@ -80,26 +83,50 @@ def conduct(fixes: Array, i: int, t: float, rules: Record) -> Conduct:
     return Conduct(
         float(before.sog),
         float(before.cog),
-        min(1.0, max(1, heard_before) / WELL_HEARD_FIXES) ** 2 * min(1.0, (2 + heard_after) / 4),
+        min(1.0, max(1, heard_before) / WELL_HEARD_FIXES) ** 3 * min(1.0, (2 + heard_after) / 4),
         bool(heard_before >= 2 and before.sog >= 0.6 * most - rules.under_way_kn and not just_left),
+        bool(before.sog < most / 2),
         bool(before.sog - slowest >= max(rules.contact_kn, before.sog / 3)),
         bool(pushed or turn >= rules.contact_turn_deg),
         bool(regular and last.t <= t + SUDDEN_S and next_s > t + LOST_S),
         bool(making_way and 0 <= fastest_later < rules.contact_kn),
+        bool(making_way and 0 <= fastest_later < before.sog / 2),
         0.0 if math.isnan(manoeuvre) else min(1.0, manoeuvre),
     )
 
 
 @formula
-def suggests_contact(a: Conduct, b: Conduct, hulls_overlap: bool, rules: Record) -> bool:
-    """Whether two ships that came very close then behaved as ships do that have collided.
+def _side_by_side(a: Conduct, b: Conduct, closing_kn: float) -> bool:
+    return closing_kn < max(a.sog_before, b.sog_before) / 3
+
+
+@formula
+def contact_in_harbour(a: Conduct, b: Conduct, closing_kn: float, hulls_overlap: bool, rules: Record) -> bool:
+    """Whether two ships that came very close, where ships berth, then behaved as ships do that have collided.
 
     One ship that slows and stops, or slows and falls silent, is most likely berthing. So both ships must show
     something, unless the hulls overlapped even allowing for position error.
     """
-    if not (a.settled and b.settled):
+    if not (a.settled and b.settled) or (_side_by_side(a, b, closing_kn) and not (a.lost or b.lost)):
         return False
     return _struck(a, b, hulls_overlap, rules) or _struck(b, a, hulls_overlap, rules)
+
+
+@formula
+def looks_intended(a: Conduct, b: Conduct, closing_kn: float, rules: Record) -> bool:
+    """Whether two ships came close as if they meant to: slowing first, side by side, or one to another at rest."""
+    slower = a if a.sog_before < b.sog_before else b
+    undisturbed = slower.sog_before < 2 * rules.under_way_kn and not (slower.knocked or slower.lost)
+    return bool(a.easing or b.easing or _side_by_side(a, b, closing_kn) or undisturbed)
+
+
+@formula
+def contact_in_open_water(a: Conduct, b: Conduct, hulls_overlap: bool) -> bool:
+    """The same away from berths, where a ship has no other reason to stop or to vanish beside another."""
+    jolted = a.slowed or a.knocked or b.slowed or b.knocked
+    lost = a.lost != b.lost and max(a.sog_before * a.lost, b.sog_before * b.lost) > 0
+    stricken = lost or a.halted or b.halted or a.drifting or b.drifting
+    return bool(stricken and (jolted or hulls_overlap))
 
 
 @formula

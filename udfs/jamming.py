@@ -7,7 +7,7 @@ import numpy as np
 from searoom.conf.settings import Settings
 from searoom.udfs.compiled import Array, Record, formula, kernel
 from searoom.udfs.geo import distance, norm, offset_between
-from searoom.udfs.records import JUMP, SPOT
+from searoom.udfs.records import ANY_SHIP, JUMP, SPOT
 from searoom.udfs.rules import rules_of
 
 JUMPS_PER_MMSI = 8
@@ -69,7 +69,7 @@ def _find_spots(jumps: Array, rules: Record) -> Array:
         if ships >= rules.jamming_ships and spread < spread_before:
             _spot(spots[count], jump.mmsi, jump, rules.jamming_radius_m)
             # A ship thrown from nearby makes no impossible jump, but lands among the others.
-            _spot(spots[count + 1], 0, jump, spread + MARGIN_M)
+            _spot(spots[count + 1], ANY_SHIP, jump, spread + MARGIN_M)
             count += 2
     return spots[:count]
 

@@ -40,21 +40,24 @@ STATE = _record(
     ship="i4",
     fix="i4",
     tick="i4",
-    ticks="i2",
+    ticks="i1",
     under_way="?",
     berthing="?",
+    in_berth="?",
 )
 """A ship at `tick`, and for a stopped ship at the `ticks` ticks from there on.
 
 `east_m` and `north_m` are the metres in a degree there, `ve` and `vn` the velocity in m/s, `bow_e` and `bow_n` the
-unit vector of the heading (zero if unknown), and `fix` the last fix at or before the tick.
+unit vector of the heading (zero if unknown), and `fix` the last fix at or before the tick. `in_berth` means in a
+zone that the user marked as a berth or an anchorage.
 """
 
 JUMP = _record(mmsi="i8", start="f8", end="f8", lat="f8", lon="f8", other_lat="f8", other_lon="f8")
 """A place that a ship reported from `start` to `end`, and could not have reached from the other place."""
 
+ANY_SHIP = -1
 SPOT = _record(mmsi="i8", start="f8", end="f8", lat="f8", lon="f8", radius="f8")
-"""A place to which jamming threw that ship, or any ship if `mmsi` is 0."""
+"""A place to which jamming threw that ship, or any ship if `mmsi` is ANY_SHIP."""
 
 SPELL = _record(a="i4", b="i4", first="i4", last="i4", crowd="i4")
 """The first and last tick at which two ships threaten a domain, and how many ships were under way around them."""

@@ -20,7 +20,7 @@ class Membership(NamedTuple):
     starts: Array
     regions: Array
     cells: int
-    count: int
+    size: int
 
 
 class Tally(NamedTuple):
@@ -103,7 +103,7 @@ def score_regions(
     """RCR, total risk and peak risk by region and period, and each ship's share of the total."""
     period = int(PERIOD_S // rules.tick_s)
     periods, size = (end_tick - first_tick) // period, len(scene.ships)
-    scores, shares = np.zeros((membership.count, periods, 3)), np.zeros(size)
+    scores, shares = np.zeros((membership.size, periods, 3)), np.zeros(size)
     flags, places = np.zeros((2, size), np.bool_), np.empty((3, size), np.int64)
     tally = Tally(flags[0], flags[1], places[0], np.empty((size, 3)), places[1], places[2])
     step = 1 if rules.every_tick else period
@@ -146,7 +146,7 @@ def count_traffic(
 ) -> tuple[Array, Array, Array]:
     """Ships and ticks under way by region and period, each ship's ticks under way, and every (state, region) entry."""
     period = int(PERIOD_S // rules.tick_s)
-    shape = (membership.count, (end_tick - first_tick) // period)
+    shape = (membership.size, (end_tick - first_tick) // period)
     traffic, last_seen = np.zeros((*shape, 2), np.int32), np.full(shape, -1, np.int32)
     starts, regions = membership.starts, membership.regions
     under_way, entries, count = np.zeros(ships, np.int64), np.empty((len(regions), 2), np.int64), 0

@@ -8,7 +8,7 @@ from searoom.udfs.states import state_at
 
 PILOT = 50
 LARGE_M = 100.0
-"""Two ships longer than this that keep close company are in each other's way, not at work."""
+"""Two ships longer than this that keep close company are at work only if they are slow and move as one, as in lightering."""
 
 
 @formula
@@ -50,7 +50,7 @@ def is_berthing(a: Record, b: Record, rules: Record) -> bool:
 
 
 @formula
-def _is_service_craft(ship: Record) -> bool:
+def is_service_craft(ship: Record) -> bool:
     """Towing, pilot boat or tug."""
     return bool(ship.type == 31 or ship.type == 32 or ship.type == PILOT or ship.type == 52)
 
@@ -61,9 +61,14 @@ def is_working(
 ) -> bool:
     """Whether, around this tick, two ships move along side by side or in line for some minutes."""
     ship_a, ship_b = ships[a], ships[b]
+    lenience = 2.0 if is_service_craft(ship_a) or is_service_craft(ship_b) else 1.0
     if min(ship_a.length, ship_b.length) > LARGE_M:
-        return False
-    lenience = 2 if _is_service_craft(ship_a) or _is_service_craft(ship_b) else 1
+        if (
+            max(states[state_at(at, first_tick, a, tick)].sog, states[state_at(at, first_tick, b, tick)].sog)
+            > rules.berthing_kn
+        ):
+            return False
+        lenience = 0.5
     span = max(1, int(rules.company_s / lenience // rules.tick_s))
     reach_m = rules.company_m + (ship_a.length + ship_b.length) / 2
     drift_m = lenience * rules.company_kn * KNOT * span * rules.tick_s
@@ -85,7 +90,7 @@ def is_working(
 def is_pilot_transfer(a: Record, b: Record, distance_m: float, rules: Record) -> bool:
     """A pilot boat close to a large ship. A transfer can be too quick, and the boat too faint, to show in the tracks."""
     pilot_and_ship = (a.type == PILOT and b.length > LARGE_M) or (b.type == PILOT and a.length > LARGE_M)
-    return bool(pilot_and_ship and distance_m <= rules.company_m + (a.length + b.length) / 2)
+    return bool(pilot_and_ship and distance_m <= rules.routine_range_m)
 
 
 @formula

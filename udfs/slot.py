@@ -95,10 +95,10 @@ def region_risk(scene: Scene, zoning: Zoning, start_s: int, end_s: int, settings
     return Risk(pa.table(rows), shares, ticks_under_way)
 
 
-def meetings(scene: Scene, start_s: int, end_s: int, settings: Settings) -> Array:
+def meetings(scene: Scene, stops: Array, start_s: int, end_s: int, settings: Settings) -> Array:
     """The MEETING records of a slot."""
     rules, tick_s = rules_of(settings), settings.tracks.tick_s
-    return measure_spells(scene, find_spells(scene, start_s // tick_s, end_s // tick_s, rules), rules)
+    return measure_spells(scene, find_spells(scene, start_s // tick_s, end_s // tick_s, rules), stops, rules)
 
 
 @kernel

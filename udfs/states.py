@@ -69,7 +69,7 @@ def resample(fixes: Array, ships: Array, first_tick: int, end_tick: int, rules: 
                 state.ship, state.fix, state.tick, state.ticks = a.ship, i, tick, 1
                 state.lat, state.lon, state.length = lat, lon, ships[a.ship].length
                 state.east_m, state.north_m = degree_m(lat)
-                state.under_way, state.berthing = under_way, False
+                state.under_way, state.berthing, state.in_berth = under_way, False, False
                 _, cog, heading = motion_between(a, b, t) if leg else (0.0, float(a.cog), float(a.heading))
                 _set_motion(state, sog, cog, heading)
                 count += 1

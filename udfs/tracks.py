@@ -8,13 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from searoom.conf.settings import Settings
+from searoom.udfs.berths import places_of_stops
 from searoom.udfs.cleaning import KEPT, SPIKE, clean_mmsi
 from searoom.udfs.columns import floats, nullable, seconds, timestamps
 from searoom.udfs.compiled import Array, Record, formula, kernel
 from searoom.udfs.grouping import group_rows
 from searoom.udfs.jamming import jumps_of
 from searoom.udfs.particulars import commonest, describe_ships, reported_values
-from searoom.udfs.records import FIX, JUMP, SPOT
+from searoom.udfs.records import ANY_SHIP, FIX, JUMP, SPOT
 from searoom.udfs.rules import rules_of
 from searoom.udfs.segments import derive_motion, published_points
 
@@ -29,6 +30,8 @@ class Tracks:
     """A SHIP record for each track, ordered by MMSI and track."""
     names: pa.Array
     spikes: Array
+    stops: Array
+    """The fixes that mark where ships have stopped."""
     outcomes: Array
     """For each report, an index into `cleaning.OUTCOMES`."""
     jumps: Array
@@ -90,7 +93,7 @@ def _clean_all(
         own = rows[starts[owner] : starts[owner + 1]]
         fixes = _in_order(own, columns, motion)
         chain, outcome = np.full(len(own), -1, np.int32), np.zeros(len(own), np.int8)
-        sizes = clean_mmsi(fixes, spots[(spots["mmsi"] == mmsi) | (spots["mmsi"] == 0)], chain, outcome, rules)
+        sizes = clean_mmsi(fixes, spots[(spots["mmsi"] == mmsi) | (spots["mmsi"] == ANY_SHIP)], chain, outcome, rules)
         if len(sizes) > 1:
             jumps = np.concatenate((jumps, jumps_of(mmsi, fixes, chain, sizes, rules)))
         main = np.argmax(sizes) if len(sizes) else -1
@@ -142,7 +145,7 @@ def clean(reports: pa.Table, settings: Settings, register: pa.Table, spots: Arra
             own = commonest(_frozen(column), fix_rows, track_starts)
             reported[name] = np.where(shared & ~np.isnan(own), own, reported[name])
     ships, names = describe_ships(mmsis[owners], track, reported, names, register, rules)
-    return Tracks(fixes, ships, names, spikes, outcomes, jumps)
+    return Tracks(fixes, ships, names, spikes, places_of_stops(fixes, rules), outcomes, jumps)
 
 
 def _frozen(values: Array) -> Array:

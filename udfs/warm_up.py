@@ -27,8 +27,8 @@ def _by_ship() -> None:
 
 def _by_slot() -> None:
     ships, no_names = np.empty(0, SHIP), pa.array([], pa.string())
-    scene = scene_of(_SLOT, [Parcel(np.empty(0, FIX), ships)], Settings())
-    scored = score_slot(_SLOT, scene, Zoning.none(), Settings())
+    scene = scene_of(_SLOT, [Parcel(np.empty(0, FIX), ships, np.empty(0, FIX))], Settings())
+    scored = score_slot(_SLOT, *scene, Zoning.none(), Settings())
     day_tables(0, [Fleet(ships, no_names, np.empty(0, bool))], [scored], no_names, Settings())
 
 

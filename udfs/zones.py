@@ -38,7 +38,8 @@ class Zoning:
         """Slow ships in a berth or an anchorage are berthing, however long they take about it."""
         marked = np.array([role is not None for role in self.table["role"].to_pylist()], bool)
         rows = self.rows[marked[self.zones]]
-        states["berthing"][rows[states["under_way"][rows] & (states["sog"][rows] <= slow_kn)]] = True
+        states["in_berth"][rows] = states["sog"][rows] <= slow_kn
+        states["berthing"][rows[states["under_way"][rows] & states["in_berth"][rows]]] = True
 
     def holding(self, rows: Array) -> tuple[Array, Array]:
         """Every zone that holds one of these states, beside that state's place in `rows`."""

@@ -110,7 +110,7 @@ def _joined(arrays: Sequence[Array]) -> Array:
 
 def score_slot(part: Slot, scene: Scene, stops: Array, zoning: Zoning, settings: Settings) -> Scored:
     settle(scene, zoning, settings)
-    met = meetings(scene, stops, *part.watch, settings)
+    met = meetings(scene, *part.watch, settings, stops)
     held = np.concatenate([np.column_stack(zoning.holding(met[side])) for side in ("state_a", "state_b")])
     return Scored(region_risk(scene, zoning, *part.span, settings), met, np.unique(held, axis=0))
 

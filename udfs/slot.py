@@ -12,12 +12,15 @@ from searoom.udfs.cells import cell_names, cells_of
 from searoom.udfs.columns import timestamps
 from searoom.udfs.compiled import Array, Record, formula, kernel
 from searoom.udfs.meetings import measure_spells
+from searoom.udfs.records import FIX
 from searoom.udfs.regions import Membership, count_traffic, score_regions
 from searoom.udfs.routine import mark_berthing
 from searoom.udfs.rules import rules_of
 from searoom.udfs.spells import find_spells
 from searoom.udfs.states import Scene, resample
 from searoom.udfs.zones import Zoning
+
+NO_STOPS = np.empty(0, FIX)
 
 
 def overlap_s(settings: Settings) -> tuple[int, int]:
@@ -95,8 +98,8 @@ def region_risk(scene: Scene, zoning: Zoning, start_s: int, end_s: int, settings
     return Risk(pa.table(rows), shares, ticks_under_way)
 
 
-def meetings(scene: Scene, stops: Array, start_s: int, end_s: int, settings: Settings) -> Array:
-    """The MEETING records of a slot."""
+def meetings(scene: Scene, start_s: int, end_s: int, settings: Settings, stops: Array = NO_STOPS) -> Array:
+    """The MEETING records of a slot. Without the places where ships have stopped, all of it is open water."""
     rules, tick_s = rules_of(settings), settings.tracks.tick_s
     return measure_spells(scene, find_spells(scene, start_s // tick_s, end_s // tick_s, rules), stops, rules)
 

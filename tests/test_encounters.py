@@ -153,10 +153,10 @@ def test_tankers_that_creep_along_as_one_are_working():
     assert only(*(sail(A + n, [(60, 2.5, 0)], (50 * n, 0), length_m=280.0) for n in range(2))).kind == "working"
 
 
-def test_a_receiver_that_fails_is_no_contact():
-    assert not only(
-        sail(A, [(15, 12, 0), (0.5, 12, 40)], at=15), sail(B, [(15.5, 12, 180)], (60, 0), at=15)
-    ).possible_contact
+@pytest.mark.parametrize("after_s", range(20, 200, 20))
+def test_a_receiver_that_fails_is_no_contact(after_s):
+    ships = sail(A, [(15, 12, 0), (5, 12, 40)], at=15), sail(B, [(20, 12, 180)], (60, 0), at=15, every=30)
+    assert not only(*(ship[ship["t"] <= NOON + 900 + after_s] for ship in ships)).possible_contact
 
 
 def test_an_encounter_across_midnight_belongs_to_the_day_it_starts():

@@ -28,6 +28,8 @@ class Conduct(NamedTuple):
     """It suddenly turned, or was set moving and did not then sail away."""
     lost: bool
     """It was heard regularly until the meeting, and then not for half an hour."""
+    last_s: float
+    """When it was last heard, as far as the evidence goes."""
     drifting: bool
     """It was making way until the meeting, and not some minutes after."""
     halted: bool
@@ -89,10 +91,17 @@ def conduct(fixes: Array, i: int, since: float, t: float, rules: Record) -> Cond
         bool(before.sog - slowest >= max(rules.contact_kn, before.sog / 3)),
         bool(pushed or turn >= rules.contact_turn_deg),
         bool(regular and last.t <= t + SUDDEN_S and next_s > t + LOST_S),
+        float(last.t),
         bool(making_way and 0 <= fastest_later < rules.contact_kn),
         bool(making_way and 0 <= fastest_later < before.sog / 2),
         0.0 if math.isnan(manoeuvre) else min(1.0, manoeuvre),
     )
+
+
+@formula
+def _vanished(one: Conduct, other: Conduct) -> bool:
+    """If both fall silent together, it is the receiver that has failed."""
+    return one.lost and other.last_s >= one.last_s + SUDDEN_S
 
 
 @formula
@@ -124,15 +133,15 @@ def looks_intended(a: Conduct, b: Conduct, closing_kn: float, rules: Record) -> 
 def contact_in_open_water(a: Conduct, b: Conduct, hulls_overlap: bool) -> bool:
     """The same away from berths, where a ship has no other reason to stop or to vanish beside another."""
     jolted = a.slowed or a.knocked or b.slowed or b.knocked
-    lost = a.lost != b.lost and max(a.sog_before * a.lost, b.sog_before * b.lost) > 0
+    lost = (_vanished(a, b) and a.sog_before > 0) or (_vanished(b, a) and b.sog_before > 0)
     stricken = lost or a.halted or b.halted or a.drifting or b.drifting
     return bool(stricken and (jolted or hulls_overlap))
 
 
 @formula
 def _struck(one: Conduct, other: Conduct, hulls_overlap: bool, rules: Record) -> bool:
-    # If both fall silent it is the receiver that has failed, and a ship at rest often switches off.
-    lost = one.lost and not other.lost and (one.sog_before >= rules.under_way_kn or hulls_overlap)
+    # A ship at rest often switches off.
+    lost = _vanished(one, other) and (one.sog_before >= rules.under_way_kn or hulls_overlap)
     jolted, other_jolted = one.slowed or one.knocked, other.slowed or other.knocked
     # Ships that come to rest together from a crawl have reached their berths.
     stricken = lost or (one.drifting and jolted and max(one.sog_before, other.sog_before) > rules.berthing_kn)

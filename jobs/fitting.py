@@ -83,9 +83,9 @@ def run_on_executors(context: "SparkContext", fits: Sequence[Fit], workers: int,
     if settings.launcher == "horovod":
         import horovod.spark
 
-        horovod.spark.run(
-            run_here, (fits,), num_proc=workers, use_gloo=True, verbose=0, stdout=sys.stderr, stderr=sys.stderr
-        )
+        # The executors' Python is not where the driver's is.
+        options = {"executable": context.pythonExec, "verbose": 0, "stdout": sys.stderr, "stderr": sys.stderr}
+        horovod.spark.run(run_here, (fits,), num_proc=workers, use_gloo=True, **options)
         return
     from pyspark.ml.torch.distributor import TorchDistributor
 

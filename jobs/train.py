@@ -76,7 +76,7 @@ def _from_the_tables(
     from searoom.jobs.archive import Archive
     from searoom.jobs.fitting import run_here, run_on_executors
     from searoom.jobs.probe import probe
-    from searoom.jobs.session import spark_context
+    from searoom.jobs.session import is_local, spark_context
     from searoom.jobs.stored_windows import SCORED, TRAINING
     from searoom.jobs.training_run import TrainingRun, choose_period
 
@@ -84,7 +84,7 @@ def _from_the_tables(
     def spark() -> "SparkContext":
         context = stack.enter_context(spark_context(settings.spark))
         probe(context, warehouse)
-        if context.master.startswith("local[") and args.workers > context.defaultParallelism:
+        if is_local(context) and args.workers > context.defaultParallelism:
             raise UserError(
                 f"--workers {args.workers} needs as many cores, and Spark has {context.defaultParallelism}."
             )

@@ -2,11 +2,13 @@
 
 import math
 import time
+from collections import deque
 from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import islice
+from itertools import count, islice
+from threading import Lock
 
 import numpy as np
 import torch
@@ -20,6 +22,8 @@ from searoom.udfs.windows import Windows, even_sample, select, size
 
 _PREPARED = 4096
 """Windows are turned into examples about this many at a time, beside the steps on the last lot."""
+_GPU_HELPERS = 4
+"""Threads that do so for a GPU, which one could not keep busy."""
 _MOST_VALIDATION = 16_384
 _WARM_UP = 0.03
 
@@ -135,17 +139,23 @@ def _examples(
     lots = course.training.batches(network.fitting.batch, together, ranks.rank, ranks.count, seed)
     numbered = islice(enumerate(lots), first_step // together, None)
 
-    def prepare() -> Windows:
-        number, windows = next(numbered)
-        return network.examples(windows, course.recall, seed + number)
+    helpers = 1 if device.type == "cpu" else _GPU_HELPERS
+    turns = Lock()
 
-    with closing(lots), ThreadPoolExecutor(1) as helper:
-        coming, skipped = helper.submit(prepare), first_step % together
-        while True:
-            lot = {name: tensor.chunk(together) for name, tensor in as_batch(coming.result(), device).items()}
-            coming = helper.submit(prepare)
-            yield from ({name: parts[step] for name, parts in lot.items()} for step in range(skipped, together))
-            skipped = 0
+    def prepare() -> tuple[int, Windows]:
+        with turns:
+            number, windows = next(numbered)
+        return number, network.examples(windows, course.recall, seed + number)
+
+    with closing(lots), ThreadPoolExecutor(helpers) as threads:
+        coming, ready = deque(threads.submit(prepare) for _ in range(helpers)), dict[int, Windows]()
+        for number in count(first_step // together):
+            while number not in ready:
+                ready.update([coming.popleft().result()])
+                coming.append(threads.submit(prepare))
+            lot = {name: tensor.chunk(together) for name, tensor in as_batch(ready.pop(number), device).items()}
+            for step in range(max(0, first_step - number * together), together):
+                yield {name: parts[step] for name, parts in lot.items()}
 
 
 def _validation_batches(network: Network, course: Course, ranks: Ranks, device: torch.device) -> list[Batch]:
@@ -163,5 +173,5 @@ def _validation_loss(network: Network, batches: list[Batch], ranks: Ranks, devic
             windows = len(next(iter(batch.values())))
             sums[0] += network.loss(batch) * windows
             sums[1] += windows
-    total, count = ranks.mean(sums).tolist()
-    return float(total / count)
+    total, windows_in_all = ranks.mean(sums).tolist()
+    return float(total / windows_in_all)

@@ -23,10 +23,10 @@ from searoom.jobs.storage import DataFile, Storage, locate
 from searoom.jobs.stored_reports import BUCKETS, read_reports
 from searoom.jobs.warehouse import Warehouse
 from searoom.jobs.wording import list_days
-from searoom.udfs.as_of import Fixes
 from searoom.udfs.clock import DAY_S, day_of
 from searoom.udfs.columns import timestamps
 from searoom.udfs.compiled import Array
+from searoom.udfs.heard import Fixes
 from searoom.udfs.region_history import HISTORY_COLUMNS, Usual
 from searoom.udfs.wake import WAKE_S
 

@@ -114,4 +114,4 @@ class WindowMaker:
         windows = concatenate(
             [labelled(*known, truth, split_s if known[0] < split_s else self._end_s) for known in regions]
         )
-        return self._write_sets(select(windows, ~np.isnan(windows["truth"]).all(axis=(1, 2))))
+        return self._write_sets(select(windows, np.flatnonzero(~np.isnan(windows["truth"]).all(axis=(1, 2)))))

@@ -25,8 +25,9 @@ from searoom.jobs.progress import spark_progress
 from searoom.jobs.session import sql_session
 from searoom.jobs.stored_reports import share_of_buckets
 from searoom.jobs.wording import list_days
-from searoom.udfs.as_of import Fixes, ships_as_of
+from searoom.udfs.as_of import ships_as_of
 from searoom.udfs.compiled import Array
+from searoom.udfs.heard import Fixes
 from searoom.udfs.memory import Recall
 from searoom.udfs.projection import PROJECTED_COLUMNS, Projector
 from searoom.udfs.region_history import last_settled_day
@@ -101,17 +102,18 @@ class Replay:
             count = max(cores, math.ceil(self.archive.kept.get(day, 0) / _TASK_REPORTS * len(origins_s) / 144))
             pieces += [(day, piece) for piece in np.array_split(origins_s, min(count, len(origins_s)))]
 
-        def move_ships(frames: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+        def move_ships(frames: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
             for share in pd.concat(frames)["id"]:
                 day, buckets = shares[share]
                 own = {number: origins_s for number, (its_day, origins_s) in enumerate(pieces) if its_day == day}
                 for number, content in self._move_ships(day, buckets, own):
                     yield pd.DataFrame({"piece": [number], "share": [share], "content": [pickle.dumps(content)]})
 
-        def score_regions(frames: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+        def score_regions(frames: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
             rows = pd.concat(frames).sort_values("share")
-            number = rows["piece"].iloc[0]
-            results = self._score_regions(*pieces[number], list(map(pickle.loads, rows["content"])))
+            number = int(rows["piece"].iloc[0])
+            day, origins_s = pieces[number]
+            results = self._score_regions(day, origins_s, list(map(pickle.loads, rows["content"])))
             yield pd.DataFrame({"piece": [number], "share": [0], "content": [pickle.dumps(results)]})
 
         moved = sql_session(context).range(0, len(shares), 1, len(shares)).mapInPandas(move_ships, _SHUFFLED)

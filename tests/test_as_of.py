@@ -9,8 +9,9 @@ from voyages import GEOD, START_S, voyage, windows_at
 
 from searoom.training.track_forecaster import errors_m, reckon
 from searoom.udfs import wake
-from searoom.udfs.as_of import LOOKAHEAD_S, offsets_to, places, speed_kn
+from searoom.udfs.as_of import LOOKAHEAD_S, speed_kn
 from searoom.udfs.memory import Recall, familiar, most_similar, remember
+from searoom.udfs.offsets import offsets_to, places
 from searoom.udfs.windows import concatenate, even_sample, select, size
 
 HOURS = np.arange(0, 4 * 3600, 60)

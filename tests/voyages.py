@@ -9,8 +9,9 @@ from nights import faults, rows, save, save_zone, searoom
 from pyproj import Geod
 
 from searoom.conf.settings import Settings
-from searoom.udfs.as_of import Fixes, futures, ships_as_of
+from searoom.udfs.as_of import futures, ships_as_of
 from searoom.udfs.columns import timestamps
+from searoom.udfs.heard import Fixes
 from searoom.udfs.rules import rules_of
 from searoom.udfs.wake import own_passes
 

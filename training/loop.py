@@ -99,7 +99,7 @@ class _State:
         shared = ranks.mean(torch.cat([gradient.flatten() for gradient in gradients]))
         shared /= (shared.norm() / self.scaler.get_scale()).clamp(min=1)
         for parameter, gradient in zip(
-            self.parameters, shared.split([p.numel() for p in self.parameters]), strict=True
+            self.parameters, torch.split(shared, [p.numel() for p in self.parameters]), strict=True
         ):
             parameter.grad = gradient.view_as(parameter)
         self.optimiser.param_groups[0]["lr"] = learning_rate

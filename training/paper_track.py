@@ -10,10 +10,11 @@ from searoom.conf.forecasting import TrackFitting
 from searoom.training.encoder import Encoder, encoder_name
 from searoom.training.network import Batch
 from searoom.training.track_forecaster import TrackNetwork, reckon
-from searoom.udfs.as_of import COG, HEADING, HORIZONS, LAGS_MIN, SOG, offsets_to, places
+from searoom.udfs.as_of import COG, HEADING, HORIZONS, LAGS_MIN, SOG
 from searoom.udfs.compiled import Array
 from searoom.udfs.geo import KNOT
 from searoom.udfs.memory import Recall
+from searoom.udfs.offsets import offsets_to, places
 from searoom.udfs.windows import Windows
 
 _LAGS_S = np.array(LAGS_MIN) * 60

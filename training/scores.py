@@ -10,9 +10,10 @@ from searoom.conf.forecast_tables import TRACK, TRACK_HORIZONS_MIN
 from searoom.conf.forecasting import Forecast
 from searoom.training.network import Forecaster
 from searoom.training.track_forecaster import errors_m
-from searoom.udfs.as_of import HORIZONS, places, speed_kn
+from searoom.udfs.as_of import HORIZONS, speed_kn
 from searoom.udfs.compiled import Array
 from searoom.udfs.memory import Recall
+from searoom.udfs.offsets import places
 from searoom.udfs.region_history import ENCOUNTER, HORIZONS_MIN, NEAR, RCR, TOTAL
 from searoom.udfs.windows import Windows, concatenate, in_lots, select, size
 
@@ -29,7 +30,9 @@ def score(
 
 def error_of(scores: list[Score]) -> float:
     """The one figure by which models are ranked: the geometric mean over the horizons of the first hour."""
-    errors = [s.get("mean_m", s.get("total_risk_mse")) for s in scores if s["horizon_min"] <= HORIZONS_MIN[NEAR - 1]]
+    errors = [
+        s["mean_m" if "mean_m" in s else "total_risk_mse"] for s in scores if s["horizon_min"] <= HORIZONS_MIN[NEAR - 1]
+    ]
     return float(np.exp(np.log(np.add(errors, 1e-12)).mean())) if errors else np.inf
 
 

@@ -50,7 +50,7 @@ class TrackNetwork(Network):
     def widening(self, windows: Windows) -> Array:
         """The factor on the network's own radius, by ship and horizon."""
         factors = self.learnt.get("widening", np.ones((2, HORIZONS), np.float32))
-        return factors[(speed_kn(windows) > _UNDER_WAY_KN).astype(int)]
+        return np.asarray(factors[(speed_kn(windows) > _UNDER_WAY_KN).astype(int)])
 
     def calibrate(self, validation: Iterable[Windows], recall: Recall) -> None:
         """Scale the radius so that it holds as often as it should on days that were not fitted."""

@@ -4,15 +4,12 @@ Cleaning looks ahead, so its tracks cannot be used. A window is a pure function 
 end at its origin. Offsets are metres east and north of the ship's last fix.
 """
 
-from dataclasses import dataclass, fields, replace
-
 import numpy as np
-import pyarrow as pa
 
 from searoom.conf.forecast_tables import TRACK_HORIZONS_MIN
-from searoom.udfs.columns import floats, seconds
 from searoom.udfs.compiled import Array, Record, formula, kernel
-from searoom.udfs.geo import KNOT, degree_m, norm, offset_between, wrap
+from searoom.udfs.geo import KNOT, norm, offset_between
+from searoom.udfs.heard import Fixes
 from searoom.udfs.windows import Windows
 
 LAGS_MIN = (60, 40, 25, 20, 15, 10, 8, 6, 4, 2, 1, 0)
@@ -31,59 +28,6 @@ LOOKAHEAD_S = FUTURE_STEPS * STEP_S + LONGEST_GAP_S
 _LAGS_S = np.array(LAGS_MIN) * 60.0
 _MOST_TRACKS = 4
 _FIXES_OF_A_SECOND_SHIP = 3
-
-
-@dataclass(frozen=True)
-class Fixes:
-    """Ordered by ship and time."""
-
-    mmsi: Array
-    time_s: Array
-    lat: Array
-    lon: Array
-    motion: Array
-    """Speed, course and heading."""
-    particulars: Array
-    """Length and type."""
-
-    @classmethod
-    def of(cls, table: pa.Table) -> "Fixes":
-        """From stored reports or positions, in any order."""
-
-        def numbers(*names: str) -> Array:
-            missing = np.full(len(table), np.nan, np.float32)
-            columns = [floats(table[name]) if name in table.column_names else missing for name in names]
-            return np.stack(columns, axis=1, dtype=np.float32)
-
-        fixes = cls(
-            table["mmsi"].to_numpy(),
-            seconds(table["time"]),
-            floats(table["lat"]),
-            floats(table["lon"]),
-            numbers("sog_kn", "cog_deg", "heading_deg"),
-            numbers("length_m", "ship_type"),
-        )
-        order = np.lexsort((fixes.time_s, fixes.mmsi))
-        tied = (np.diff(fixes.mmsi[order]) == 0) & (np.diff(fixes.time_s[order]) == 0)
-        if tied.any():  # content decides their order, so that the order of files does not
-            spots = np.flatnonzero(np.r_[tied, False] | np.r_[False, tied])
-            ties = fixes._take(order[spots])
-            keys = (*ties.particulars.T, *ties.motion.T, ties.lon, ties.lat, ties.time_s, ties.mmsi)
-            order[spots] = order[spots][np.lexsort(keys)]
-        return fixes._take(order)
-
-    def rows_of(self, mmsi: Array) -> tuple[Array, Array]:
-        """Where each of these ships' fixes start and stop."""
-        return np.searchsorted(self.mmsi, mmsi, "left"), np.searchsorted(self.mmsi, mmsi, "right")
-
-    def backwards(self) -> "Fixes":
-        """The same tracks sailed the other way, in negated time."""
-        fixes = self._take(np.lexsort((-self.time_s, self.mmsi)))
-        fixes.motion[:, 1:] = (fixes.motion[:, 1:] + 180) % 360
-        return replace(fixes, time_s=-fixes.time_s)
-
-    def _take(self, rows: Array) -> "Fixes":
-        return Fixes(*(getattr(self, field.name)[rows] for field in fields(self)))
 
 
 def speed_kn(windows: Windows) -> Array:
@@ -135,30 +79,6 @@ def futures(windows: Windows, truth: Fixes, rules: Record) -> Array:
         truth.lon,
         rules,
     )
-
-
-@kernel
-def places(lat: Array, lon: Array, offsets: Array) -> tuple[Array, Array]:
-    """The latitudes and longitudes of offsets shaped (ship, step, 2). A straight line of offsets is a rhumb line."""
-    to_lat, to_lon = np.empty(offsets.shape[:2]), np.empty(offsets.shape[:2])
-    for row in range(len(offsets)):
-        north_m = degree_m(lat[row])[1]
-        for step in range(offsets.shape[1]):
-            east, north = offsets[row, step, 0], offsets[row, step, 1]
-            east_m, midway_north_m = degree_m(min(90.0, max(-90.0, lat[row] + north / north_m / 2)))
-            to_lat[row, step] = min(90.0, max(-90.0, lat[row] + north / midway_north_m))
-            to_lon[row, step] = wrap(lon[row] + east / max(east_m, abs(east) / 180, 1e-9))
-    return to_lat, to_lon
-
-
-@kernel
-def offsets_to(lat: Array, lon: Array, to_lat: Array, to_lon: Array) -> Array:
-    """The inverse of `places`."""
-    offsets = np.empty((*to_lat.shape, 2), np.float32)
-    for row, step in np.ndindex(to_lat.shape):
-        east, north = offset_between(lat[row], lon[row], to_lat[row, step], to_lon[row, step])
-        offsets[row, step, 0], offsets[row, step, 1] = east, north
-    return offsets
 
 
 @formula

@@ -74,7 +74,8 @@ def _moments(windows: Windows) -> Windows:
 def _place_m(windows: Windows) -> Array:
     """In three dimensions, where neither the antimeridian nor a pole is special."""
     lat, lon = np.radians(windows["lat"]), np.radians(windows["lon"])
-    return _EARTH_RADIUS_M * np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], axis=1)
+    directions = np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], axis=1)
+    return np.asarray(_EARTH_RADIUS_M * directions)
 
 
 def _keys(windows: Windows) -> Array:
@@ -155,7 +156,7 @@ def _search(
                 for axis in range(_AXES):
                     apart = keys[moment, axis] - key[axis]
                     squares += apart * apart
-                cost = squares * (1.0 if mmsi[moment] == own_mmsi[row] else _OTHER_SHIP)
+                cost = float(squares) * (1.0 if mmsi[moment] == own_mmsi[row] else _OTHER_SHIP)
                 if (
                     cost < costs[-1]
                     and time_s[moment] <= latest_s[row]

@@ -10,12 +10,13 @@ import shapely
 from searoom.conf.risk_tables import PERIOD_S
 from searoom.conf.settings import Settings
 from searoom.udfs import slot
-from searoom.udfs.as_of import HEADING, HORIZONS, KNOWN, LAGS_MIN, SOG, STEP_S, places
+from searoom.udfs.as_of import HEADING, HORIZONS, KNOWN, LAGS_MIN, SOG, STEP_S
 from searoom.udfs.cells import cell_names, cells_of
 from searoom.udfs.clock import DAY_S
 from searoom.udfs.columns import seconds
 from searoom.udfs.compiled import Array
 from searoom.udfs.encounters import is_ranked
+from searoom.udfs.offsets import places
 from searoom.udfs.particulars import describe_ships
 from searoom.udfs.records import FIX
 from searoom.udfs.rules import rules_of

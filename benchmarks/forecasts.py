@@ -1,0 +1,119 @@
+"""The figures of docs/training.md. Run `speed` on a machine that does nothing else.
+
+    SEAROOM_TEST_DATA=FOLDER python benchmarks/forecasts.py {skill,eight,speed} SCRATCH_FOLDER
+
+SEAROOM_TEST_DATA holds tools/national_day.py and data/. Warehouses already in the scratch folder are used again.
+"""
+
+import argparse
+import os
+import sys
+import time
+from datetime import date, timedelta
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from timing import BIN, Timing, timed
+
+from searoom.conf.forecast_tables import BASELINES, DEAD_RECKONING, EVALUATION, REGIONAL, RISK_SKILL, TRACK, TRACK_SKILL
+from searoom.conf.schema import Table
+from searoom.conf.settings import Settings
+from searoom.jobs.archive import Archive
+from searoom.jobs.model_store import ModelStore
+from searoom.jobs.replay import forecaster_of, ship_windows
+from searoom.jobs.warehouse import Warehouse
+from searoom.udfs.as_of import speed_kn
+from searoom.udfs.clock import DAY_S, midnight_s
+from searoom.udfs.memory import Recall
+from searoom.udfs.windows import size
+
+FIFTH_DAYS = {"new-york-week": date(2020, 12, 5), "california-week": date(2018, 6, 5)}
+
+
+def searoom(warehouse: Path, *arguments: object) -> Timing:
+    return timed([BIN / "searoom", *map(str, arguments), "--warehouse", warehouse])
+
+
+def trained(shared: Path, scratch: Path, waters: str) -> Path:
+    searoom(scratch / waters, "run", shared / "data" / waters)
+    searoom(scratch / waters, "train", "--to", FIFTH_DAYS[waters])
+    return scratch / waters
+
+
+def scores(warehouse: Path, table: Table) -> pd.DataFrame:
+    return Warehouse(warehouse).read(table, basis=[EVALUATION]).to_pandas()
+
+
+def skill(shared: Path, scratch: Path) -> None:
+    warehouses = {waters: trained(shared, scratch, waters) for waters in FIFTH_DAYS}
+    searoom(denmark := scratch / "denmark-coarse", "run", shared / "data/denmark-coarse")
+    for waters, warehouse in warehouses.items():
+        searoom(warehouse, "evaluate")
+        tracks = scores(warehouse, TRACK_SKILL).query("horizon_min in (10, 30, 60)")
+        print(waters, tracks.set_index(["horizon_min", "model"]).loc[:, "samples":"radius_holds"], sep="\n")
+        risk = scores(warehouse, RISK_SKILL)
+        for measure in ("total_risk_mse", "brier", "top_share", "interval_holds"):
+            by_model = risk.pivot(index="model", columns="horizon_min", values=measure)
+            by_model.loc["best baseline"] = by_model.loc[list(BASELINES[REGIONAL])].min()
+            print(measure, by_model[[10, 20, 30, 60]].assign(outlook=by_model.loc[:, 120:].mean(axis=1)), sep="\n")
+    for (waters, warehouse), elsewhere in product(warehouses.items(), [*warehouses.values(), denmark]):
+        if elsewhere != warehouse:
+            model = ModelStore(str(warehouse)).current()[TRACK]
+            searoom(elsewhere, "evaluate", "--only", TRACK, "--model", model.location)
+            errors = scores(elsewhere, TRACK_SKILL).pivot(index="horizon_min", columns="model", values="mean_m")
+            worst = (errors[model.name] / errors[DEAD_RECKONING]).max()
+            print(f"Trained on {waters}, in {elsewhere.name}: at worst {worst:.3f} times dead reckoning's error")
+
+
+def eight(shared: Path, scratch: Path) -> None:
+    """The trajectory paper's models and the default, over three seeds."""
+    for waters, fifth_day in FIFTH_DAYS.items():
+        warehouse = trained(shared, scratch, waters)
+        for seed in range(3):
+            train = ["train", "--only", TRACK, "--windows", "stored", f"--set=training.seed={seed}"]
+            searoom(warehouse, *train)
+            for cell, both_ways, attention in product(("gru", "lstm"), ("true", "false"), ("true", "false")):
+                kind = f"cell={cell}", f"bidirectional={both_ways}", f"attention={attention}"
+                searoom(warehouse, *train, "--config=trajectory-paper", *(f"--set=training.track.{k}" for k in kind))
+        searoom(warehouse, "evaluate", "--only", TRACK, "--from", fifth_day + timedelta(1))
+        by_kind = scores(warehouse, TRACK_SKILL).query("horizon_min == 10").groupby("description")
+        print(waters, by_kind[["mean_m", "rmse_deg", "mae_deg"]].agg(["mean", "std"]), sep="\n")
+
+
+def speed(shared: Path, scratch: Path) -> None:
+    """The day is made up, so the models are trained only enough to be stored. Their memory is full."""
+    if not (folder := scratch / "national-day").exists():
+        timed([sys.executable, shared / "tools/national_day.py", folder])
+    searoom(warehouse := scratch / "national", "run", folder)
+    brief = (f"--set=training.{kind}.most_windows_seen=5000" for kind in (TRACK, REGIONAL))
+    print(
+        "Writing windows and training briefly:",
+        searoom(warehouse, "train", *brief, "--set=training.most_windows=500000"),
+    )
+    models = {model.kind: model for model in ModelStore(str(warehouse)).stored()}
+    archive = Archive.of(Warehouse(warehouse), Settings())
+    (day,), named = archive.kept, [f"--model={model.name}" for model in models.values()]
+    print("Replaying the day:", searoom(warehouse, "forecast", "--from", day, *named))
+
+    forecaster = forecaster_of(models[TRACK])
+    origins_s = midnight_s(day) + np.arange(DAY_S - 4 * 3600, DAY_S, 600)
+    fixes = archive.heard(range(256), origins_s)
+    for name, wanted in (("all ships", None), ("ships over 2 kn", lambda windows: speed_kn(windows) > 2)):
+        rates = []
+        for _ in range(3):
+            start, lots = time.process_time(), ship_windows(fixes, origins_s, archive.settings, wanted)
+            ships = sum(size(forecaster(windows, Recall())) for windows in lots)
+            rates.append(ships / (time.process_time() - start))
+        print(f"From reports to forecasts, {name}: {np.median(rates):,.0f} a second on one core")
+
+
+if __name__ == "__main__":
+    benchmarks = {benchmark.__name__: benchmark for benchmark in (skill, eight, speed)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("name", choices=benchmarks)
+    parser.add_argument("scratch", type=Path)
+    args = parser.parse_args()
+    pd.set_option("display.width", 120, "display.max_columns", None)
+    benchmarks[args.name](Path(os.environ["SEAROOM_TEST_DATA"]), args.scratch.resolve())

@@ -14,7 +14,7 @@ function addControl(map, corner, element) {
 }
 
 /** The coast is too coarse for a closer look, where the traffic shows the waterways. */
-const LAND_ZOOM = 7.75;
+const LAND_ZOOM = 8.75;
 let landShapes;
 
 function landLayer(map) {
@@ -88,7 +88,7 @@ function stretches(lat, lon, from = 0, to = lat.length) {
   return lines.filter((line) => line.length > 0);
 }
 
-const trafficKey = () => key("solid", `rgb(${TRAFFIC_RGB} / 70%)`, "Tracks, darker where busier");
+const trafficKey = () => key("solid", `rgba(${TRAFFIC_RGB}, 0.7)`, "Tracks, darker where busier");
 
 /** Hatch the areas of these gaps on a map, and say so where they take in everything. Returns the function to call. */
 function gapLayer(map) {

@@ -28,14 +28,22 @@ function launch(map, ship, step, color, labelAbove) {
     const end = ship.lat.indexOf(null, n);
     return end >= 0 && !ship.fixes.t.some((t) => t >= n * step && t <= end * step);
   };
+  const motion = (n) => (reckoned(n) ? "dead reckoned" : `${ship.sog_kn[n].toFixed(1)} kn`);
   const still = { color, interactive: false };
   L.polyline(stretches(ship.lat, ship.lon), { ...still, weight: 1.25, dashArray: "2 5" }).addTo(map);
   ship.fixes.lat.forEach((lat, n) =>
     L.circleMarker([lat, ship.fixes.lon[n]], { ...still, radius: 2.25, stroke: false, fillOpacity: 0.9 }).addTo(map),
   );
   const wake = L.polyline([], { ...still, weight: 2 }).addTo(map);
-  const domain = L.polygon([], { ...still, weight: 1, fillOpacity: 0.13 }).addTo(map);
-  const hull = L.polygon([], { ...still, color: "white", fillColor: color, weight: 1, fillOpacity: 1 }).addTo(map);
+  const domain = L.polygon([], { ...still, weight: 1, fillOpacity: 0.13, smoothFactor: 0 }).addTo(map);
+  const hull = L.polygon([], {
+    ...still,
+    color: "white",
+    fillColor: color,
+    weight: 1,
+    fillOpacity: 1,
+    smoothFactor: 0,
+  }).addTo(map);
   const centre = L.circleMarker([0, 0], { ...still, radius: 3.5, stroke: false, fillOpacity: 1 });
   const name = el("span", { style: `color: ${color}` });
   const label = L.tooltip({
@@ -52,11 +60,12 @@ function launch(map, ship, step, color, labelAbove) {
     hull.setLatLngs(known && ship.bow_deg[n] != null ? outline(HULL, ship, n, ship.length, ship.width) : []);
     const last = ship.lat.findLastIndex((lat, tick) => tick <= n && lat != null);
     if (last < 0) return (centre.remove(), label.remove());
-    name.textContent = `${shipName(ship.name, ship.mmsi)} · ${!known ? "not heard" : reckoned(n) ? "dead reckoned" : `${ship.sog_kn[n].toFixed(1)} kn`}`;
+    name.textContent = `${shipName(ship.name, ship.mmsi)} · ${known ? motion(n) : "not heard"}`;
     for (const layer of [centre, label]) layer.setLatLng([ship.lat[last], ship.lon[last]]).addTo(map);
   };
 }
 
+/** Frame the ships around a tick. Returns the function that keeps them in view, until the reader moves the map. */
 function frame(map, replay, ships, tick) {
   const bounds = L.latLngBounds([]);
   for (const ship of ships) {
@@ -67,6 +76,18 @@ function frame(map, replay, ships, tick) {
     if (!near.length) ship.fixes.lat.forEach((lat, n) => bounds.extend([lat, ship.fixes.lon[n]]));
   }
   show(map, bounds, 16.5, 36);
+  const [home, homeZoom] = [map.getCenter(), map.getZoom()];
+  let following = true;
+  for (const event of ["pointerdown", "keydown"]) map.getContainer().addEventListener(event, () => (following = false));
+  return (n) => {
+    const room = map.getSize().divideBy(2).subtract([30, 30]);
+    const offsets = ships
+      .filter((ship) => ship.lat[n] != null)
+      .map((ship) => map.project([ship.lat[n], ship.lon[n]], homeZoom).subtract(map.project(home, homeZoom)));
+    const beyond = Math.max(1, ...offsets.flatMap(({ x, y }) => [Math.abs(x) / room.x, Math.abs(y) / room.y]));
+    const zoom = homeZoom - Math.ceil(2 * Math.log2(beyond)) / 2;
+    if (following && zoom !== map.getZoom()) map.setView(home, zoom, { animate: false });
+  };
 }
 
 function pairCharts(pair, times, onPick) {
@@ -96,7 +117,7 @@ function pairCharts(pair, times, onPick) {
   });
 }
 
-/** Append a replay, paused `lead` seconds before a time, to an element on the page. Returns the function that releases it. */
+/** Append a replay, paused `lead` seconds before a time, to an element on the page. Returns what releases it. */
 function startReplay(holder, replay, pair, time, lead = 0) {
   const times = replay.ships[0].lat.map((_, n) => replay.start + n * replay.step);
   const tickAt = (t) => Math.max(0, Math.min(times.length - 1, Math.round((t - replay.start) / replay.step)));
@@ -113,20 +134,21 @@ function startReplay(holder, replay, pair, time, lead = 0) {
   const legend = el(
     "div.legend",
     keys,
-    key("solid", `rgb(${TRAFFIC_RGB} / 25%)`, "The period's traffic"),
+    key("solid", `rgba(${TRAFFIC_RGB}, 0.2)`, "The period's traffic"),
     pair?.range_m.includes(null) && key("hatch", "", "A ship not heard"),
   );
   const beside = el("div.charts", pair ? charts : el("p.empty", "No other ship was heard nearby."));
   holder.append(el("div.replay", mapHolder, legend, el("div.player", play, slider, now), beside));
   const map = newMap(mapHolder, 0.22);
   const framed = pair ? pair.ships.map((n) => replay.ships[n]) : replay.ships;
-  frame(map, replay, framed, tickAt(time));
+  const follow = frame(map, replay, framed, tickAt(time));
   const northmost = Math.max(...framed.map((ship) => ship.lat[tick] ?? -90));
   const movers = replay.ships.map((ship, n) => launch(map, ship, replay.step, COLOURS[n], ship.lat[tick] >= northmost));
 
   function moveTo(n) {
     slider.value = n;
     slider.ariaValueText = now.textContent = `${iso(times[n]).slice(11, 19)} UTC`;
+    follow(n);
     movers.forEach((move) => move(n));
     charts.forEach((drawn) => drawn.moveTo(n));
   }

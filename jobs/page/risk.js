@@ -67,11 +67,13 @@ function riskLayer(map, onChoice, hint) {
   );
   let last = [[], []];
 
-  function shape(region, look) {
+  function acrossPx(region) {
     const bounds = regionBounds[region];
-    const small =
-      map.project(bounds.getSouthWest()).distanceTo(map.project(bounds.getNorthEast())) < SMALLEST_PX * Math.SQRT2;
-    if (!small) return L.polygon(regions.rings[region], { region, ...look });
+    return map.project(bounds.getSouthWest()).distanceTo(map.project(bounds.getNorthEast())) / Math.SQRT2;
+  }
+
+  function shape(region, look) {
+    if (acrossPx(region) >= SMALLEST_PX) return L.polygon(regions.rings[region], { region, ...look });
     return L.circleMarker(regionCentres[region], {
       region,
       radius: SMALLEST_PX / 2,
@@ -84,8 +86,12 @@ function riskLayer(map, onChoice, hint) {
     last = [ranked, breaks, chosen];
     shapes.clearLayers();
     labels.clearLayers();
-    const view = map.getBounds().pad(0.5);
-    for (const { region, value } of ranked.filter(({ region }) => view.intersects(regionBounds[region])).reverse()) {
+    const nearby = map.getBounds().pad(0.5);
+    const seen = ranked.filter(({ region }) => nearby.intersects(regionBounds[region])).reverse();
+    // Zones overlap, and a small one must not lie out of reach under a large one.
+    if (seen.some(({ region }) => !regions.is_cell[region]))
+      seen.sort((a, b) => acrossPx(b.region) - acrossPx(a.region));
+    for (const { region, value } of seen) {
       const fillColor = value == null ? UNRATED : colourOf(value, breaks);
       shape(region, { value, fillColor, fillOpacity: FILL_OPACITY, color: "white", weight: 1 }).addTo(shapes);
     }
@@ -95,7 +101,7 @@ function riskLayer(map, onChoice, hint) {
       const place = regionCentres[region];
       if (!value || taken.some((point) => point.distanceTo(map.project(place)) < 20)) return;
       taken.push(map.project(place));
-      const tiny = shape(region, {}) instanceof L.CircleMarker;
+      const tiny = acrossPx(region) < 36;
       const icon = L.divIcon({
         html: el("span.rank", n + 1),
         className: "",

@@ -54,7 +54,7 @@ def main(args: argparse.Namespace, settings: "Settings", warehouse: "Warehouse")
     with tempfile.TemporaryDirectory(prefix=".searoom-", dir=folder) as drafts:
         if not args.without_jar:
             shutil.copyfile(_sedona_jar(settings), Path(drafts, JAR))
-        _write(Path(drafts, ARCHIVE), members, packing.SCRIPTS)
+        _write(Path(drafts, ARCHIVE), members, packing.written_files())
         for draft in sorted(Path(drafts).iterdir()):
             print(f"Wrote {folder / draft.name} ({draft.stat().st_size / 1e6:,.0f} MB).")
             draft.replace(folder / draft.name)
@@ -75,7 +75,7 @@ def _sedona_jar(settings: "Settings") -> Path:
     return next(Path(unquote(urlparse(jar).path)) for jar in jars if SEDONA.split(":")[1] in jar)
 
 
-def _write(path: Path, members: dict[str, Path], scripts: dict[str, str]) -> None:
+def _write(path: Path, members: dict[str, Path], texts: dict[str, str]) -> None:
     from isal import igzip_threaded
 
     def for_everyone(member: tarfile.TarInfo) -> tarfile.TarInfo:
@@ -86,12 +86,12 @@ def _write(path: Path, members: dict[str, Path], scripts: dict[str, str]) -> Non
 
     with (
         igzip_threaded.open(path, "wb", compresslevel=2, threads=os.cpu_count() or 1) as packed,
-        tarfile.open(fileobj=packed, mode="w|", dereference=True, bufsize=1 << 20, copybufsize=1 << 20) as archive,
+        tarfile.open(fileobj=packed, mode="w|", dereference=True) as archive,
     ):
-        for name, text in scripts.items():
-            script = tarfile.TarInfo(name)
-            script.size, script.mode = len(text), 0o755
-            archive.addfile(script, io.BytesIO(text.encode()))
+        for name, text in texts.items():
+            member = tarfile.TarInfo(name)
+            member.size, member.mode = len(text), 0o755
+            archive.addfile(member, io.BytesIO(text.encode()))
         for name, source in members.items():
             archive.add(source, name, filter=for_everyone)
 

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import sysconfig
 from collections.abc import Collection, Iterator
-from importlib.metadata import Distribution, PackageNotFoundError, distribution
+from importlib.metadata import Distribution, PackageNotFoundError, distribution, version
 from pathlib import Path
 
 from packaging.requirements import Requirement
@@ -29,11 +29,19 @@ export PYTHONPATH="${{PYTHONPATH:+$PYTHONPATH:}}$root/packages"
 export LD_LIBRARY_PATH="$root/shared${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}"
 exec "$root/{interpreter}" "$@"
 """
-SCRIPTS = {
-    "bin/python": _LAUNCHER.format(interpreter=_INTERPRETER),
-    "bin/searoom": '#!/bin/sh\nexec "$(dirname "$0")/python" -P -c '
-    + "'import sys; from searoom.jobs.cli import main; sys.exit(main())' \"$@\"\n",
-}
+_COMMAND = """#!/bin/sh
+exec "$(dirname "$0")/python" -P -c 'import sys; from searoom.jobs.cli import main; sys.exit(main())' "$@"
+"""
+
+
+def written_files() -> dict[str, str]:
+    """Those that are made for the archive, by name."""
+    release = version("searoom")
+    return {
+        "bin/python": _LAUNCHER.format(interpreter=_INTERPRETER),
+        "bin/searoom": _COMMAND,
+        f"packages/searoom-{release}.dist-info/METADATA": f"Metadata-Version: 2.1\nName: searoom\nVersion: {release}\n",
+    }
 
 
 def interpreter() -> Members:
@@ -55,10 +63,6 @@ def own_code() -> Members:
     """From where it is imported, so that an editable install is packed like any other."""
     for package in PACKAGES:
         yield from _tree(f"packages/searoom/{package}", Path(__file__).parent.parent / package)
-    own = distribution("searoom")
-    for file in own.files or ():
-        if file.name == "METADATA":
-            yield f"packages/{file}", Path(str(own.locate_file(file)))
 
 
 def requirements(leave_out: Collection[str]) -> dict[str, Distribution]:

@@ -1,7 +1,6 @@
 """Showing, before any work, that a cluster's executors have this searoom and reach the driver's files."""
 
 import hashlib
-import re
 import sys
 import uuid
 from collections.abc import Callable, Iterable
@@ -29,10 +28,11 @@ def probe(context: "SparkContext", warehouse: "Warehouse", inputs: Iterable[str]
     It asks every executor that is up, as far as Spark's spreading of tasks allows. The commit of a later one's files
     is still checked.
     """
-    if re.fullmatch(r"local(\[.*\])?", context.master):
-        return
     from searoom.jobs.progress import say
+    from searoom.jobs.session import is_local
 
+    if is_local(context):
+        return
     say(f"Waiting for executors of {context.master}, to check that they reach {warehouse.root}")
     samples = list({location.rpartition("/")[0]: location for location in inputs}.values())[:MOST_INPUTS]
     filesystem, root = locate(warehouse.root)

@@ -53,7 +53,7 @@ def publish(
     if ledger is None:
         return f"Nothing to publish: {warehouse.root} has no days yet."
     with database.connect() as connection:
-        target = _Target(connection, settings.schema_name, ledger.metadata().id)
+        target = _Target(connection, settings.schema_name, str(ledger.metadata().id))
         tables = target.prepare(["days", *settings.tables])
         snapshot = Snapshot(warehouse, tables)  # only now, or it could be older than what another has just published
         parts = {table.name: _parts(warehouse, snapshot, table) for table in tables}

@@ -1,7 +1,5 @@
 """Starting Spark only if there is work for it, and using the seconds that it takes."""
 
-import signal
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -37,9 +35,6 @@ def spark_on_demand(
             with record.timing("start"), ThreadPoolExecutor(1) as helper:
                 prepared = helper.submit(meanwhile)
                 context = stack.enter_context(spark_context(basis.settings.spark, sedona=len(basis.zones) > 0))
-                # Spark's own handler calls the JVM in the middle of another call, and Ctrl-C then reads as its failure.
-                if threading.current_thread() is threading.main_thread():
-                    signal.signal(signal.SIGINT, signal.default_int_handler)
                 prepared.result()
                 probe(context, warehouse, inputs)
             return context

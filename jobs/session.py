@@ -3,8 +3,10 @@
 import os
 import re
 import shutil
+import signal
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -55,6 +57,9 @@ def spark_context(settings: Spark, sedona: bool = False) -> Iterator[SparkContex
     """The running context, or a new one that stops on leaving. Ask for `sedona` if zones will be joined."""
     running = SparkContext._active_spark_context
     context = running or _start(settings, sedona)
+    # Spark's own handler calls the JVM in the middle of another call, and Ctrl-C then reads as its failure.
+    if running is None and threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         if sedona:
             _add_sedona(context, settings)

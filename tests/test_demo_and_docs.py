@@ -6,6 +6,7 @@ from pathlib import Path
 
 import duckdb
 import pytest
+from reports import chromium, opened, tour
 
 from searoom.conf.tables import TABLES
 from searoom.jobs.api import read_table
@@ -37,6 +38,11 @@ def test_the_demo_fills_the_tables_and_writes_the_report(demo):
     for name in ("encounters", "vessel_risk", "track_forecast", "track_skill", "risk_skill"):
         assert len(warehouse.read(TABLES[name])), name
     assert "New York Harbor" in (demo / "searoom-demo.html").read_text()
+
+
+def test_the_demos_report_works_offline(demo):
+    with chromium() as browser, opened(browser, demo / "searoom-demo.html") as page:
+        tour(page)
 
 
 def test_the_sample_sql_runs_alike_on_spark_and_duckdb(demo, spark):

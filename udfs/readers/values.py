@@ -33,15 +33,15 @@ def is_text(column: pa.Array) -> bool:
     return any(word in str(kind) for word in ("string", "binary")) and not pa.types.is_nested(kind)
 
 
-def as_text(column: pa.Array) -> pa.Array:
+def as_text(column: pa.Array, padding: str = _PADDING) -> pa.Array:
     """Any column as trimmed strings."""
     if pa.types.is_dictionary(column.type):
-        return as_text(column.dictionary).take(column.indices)
+        return as_text(column.dictionary, padding).take(column.indices)
     if is_text(column) and not pa.types.is_string(column.type):
         column = column.cast(pa.binary())
         if not pc.all(pc.string_is_ascii(column.view(pa.string())), min_count=0).as_py():
             column = pa.array([value and value.decode(errors="replace") for value in column.to_pylist()], pa.string())
-    return pc.utf8_trim(column.cast(pa.string()), _PADDING)
+    return pc.utf8_trim(column.cast(pa.string()), padding)
 
 
 def distinct(column: pa.Array) -> tuple[pa.Array, pa.Array]:
@@ -137,7 +137,9 @@ def codes(column: pa.Array, words: Mapping[str, int], valid: Mapping[int, int]) 
 def names(column: pa.Array) -> pa.Array:
     """Dictionary-encoded, without AIS's padding."""
     values, places = distinct(column)
-    text = pc.utf8_trim(pc.replace_substring_regex(as_text(values), r"[\p{Cc}\p{Z}]+", " "), "@ ")
+    # Quotes and signs are part of a name, unless they are a spreadsheet's way to keep it as text.
+    text = pc.replace_substring_regex(as_text(values, " \ufeff"), '^="(.*)"$', r"\1")
+    text = pc.utf8_trim(pc.replace_substring_regex(text, r"[\p{Cc}\p{Z}]+", " "), "@ ")
     missing = pc.is_in(pc.utf8_lower(text), pa.array(sorted(_MISSING)))
     values, merged = distinct(pc.if_else(missing, None, pc.utf8_slice_codeunits(text, 0, 200)))
     return pa.DictionaryArray.from_arrays(merged.take(places), values, safe=False)

@@ -53,8 +53,9 @@ def test_names_stay_text_and_gaps_and_forecasts_show(browser, full):
 
         page.locator("#tracks .row", has_text=SCRIPT).click()
         expect(page.locator("#tracks .name")).to_have_count(6)
-        page.get_by_label("Period forecast").select_option("3")
         expect(page.locator("#hot-spots .row").first).to_contain_text("90% interval 0 to 1.2")
+        page.get_by_label("Period forecast").select_option("0")
+        expect(page.locator("#hot-spots .row").first).to_contain_text("90% interval 0 to 0.2")
         expect(page.locator("#skill")).to_contain_text(re.compile(r"track-0001 \(in use\).*Dead reckoning"))
 
         page.locator("#quality .link", has_text="Sun 3 Mar").click()

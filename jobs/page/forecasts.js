@@ -15,11 +15,14 @@ function startHotSpots(holder) {
       .filter(({ value }) => value > 0)
       .sort((a, b) => b.value - a.value);
   const onMap = (ranked) => ranked.filter(({ region }) => regions.is_cell[region] === cells);
-  const ahead = (k) => `${duration(forecast.horizons[k] * 60)} ahead: ${horizonSpell(k)}`;
+  const totals = forecast.horizons.map((_, k) => sum(onMap(rankAtHorizon(k)).map(({ value }) => value)));
+  const peak = totals.indexOf(largest(totals));
+  const ahead = (k) => `${duration(forecast.horizons[k] * 60)} ahead: ${horizonSpell(k)}${k === peak ? " (peak)" : ""}`;
   const horizons = menu(
     "Period forecast",
     forecast.horizons.map((_, k) => [k, ahead(k)]),
     draw,
+    peak,
   );
   const blind = [...totalGaps, ...summary.gaps].find(
     ({ start, end }) => start < forecast.origin && end >= forecast.origin,
@@ -82,14 +85,14 @@ function startHotSpots(holder) {
       !ranked.length && el("p.empty", "No risk is expected then."),
     );
   }
-  draw(0);
+  draw(peak);
 }
 
 function drawForecastTrack(layer, ship, pastMin, chosen, onChoice) {
   const [real, predicted] = [ship.real_lat, ship.lat];
   const start = [real[pastMin], ship.real_lon[pastMin]];
   const ahead = predicted.map((lat, k) => [lat, ship.lon[k]]);
-  const look = { weight: chosen ? 2.5 : 1.25, opacity: chosen ? 1 : 0.6, interactive: false };
+  const look = { weight: chosen ? 2.5 : 1.75, opacity: chosen ? 1 : 0.85, interactive: false };
   if (chosen) {
     L.polyline(stretches(real, ship.real_lon, 0, pastMin + 1), { ...look, color: "#566673" }).addTo(layer);
     ship.horizons.forEach((minutes, k) => {

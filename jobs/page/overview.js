@@ -98,7 +98,10 @@ function startOverview() {
   overviewMap = newMap(byId("map"), 0.85);
   const focus = regions.name.indexOf(summary.region);
   const [anyCell, anyZone] = [true, false].map((wanted) => regions.is_cell.includes(wanted));
-  view.cells = anyCell || !anyZone;
+  // A zone that spans only a few cells would be lost under them.
+  const smallZone = focus >= 0 && !regions.is_cell[focus] && regions.name.length <= 5;
+  view.cells = !smallZone && (anyCell || !anyZone);
+  const kinds = view.cells ? { cells: "Cells", zones: "Zones" } : { zones: "Zones", cells: "Cells" };
   const home = focus >= 0 ? regionBounds[focus] : boundsOfMost(rankAt(null));
   show(overviewMap, home.isValid() ? home : trafficBounds(), 13);
   overviewMap.createPane("zones").style.cssText = "z-index: 455; pointer-events: none";
@@ -129,7 +132,7 @@ function startOverview() {
   fill(
     byId("map-tools"),
     switcher({ total: "Total risk", rate: "Per ship-hour" }, (measure) => change({ measure })),
-    anyCell && anyZone && switcher({ cells: "Cells", zones: "Zones" }, (kind) => change({ cells: kind === "cells" })),
+    anyCell && anyZone && switcher(kinds, (kind) => change({ cells: kind === "cells" })),
     label,
   );
 
@@ -156,7 +159,10 @@ function startOverview() {
   drawOverview();
   fill(
     byId("map-note"),
-    "Tracks are those of the whole period. Water with no colour had no pair of ships at risk; water with no tracks had no ships, or no reception. ",
+    "Tracks are those of the whole period; water with none had no ships, or no reception. ",
+    summary.region == null
+      ? "A cell with no colour had no pair of ships at risk. "
+      : `Risk is drawn only for ${summary.region} and any cells that overlap it, whose figures include their water outside it. `,
     regions.left_out > 0 &&
       `To keep this file small, the ${counted(regions.left_out, "region")} of least risk are left off the map (${percent(regions.left_out_share)} of the risk); the totals include them. `,
     traffic.share < 1 &&

@@ -80,7 +80,7 @@ function frame(map, replay, ships, tick) {
   let following = true;
   for (const event of ["pointerdown", "keydown"]) map.getContainer().addEventListener(event, () => (following = false));
   return (n) => {
-    const room = map.getSize().divideBy(2).subtract([30, 30]);
+    const room = map.getSize().divideBy(2).subtract([75, 40]);
     const offsets = ships
       .filter((ship) => ship.lat[n] != null)
       .map((ship) => map.project([ship.lat[n], ship.lon[n]], homeZoom).subtract(map.project(home, homeZoom)));

@@ -29,7 +29,7 @@ function skillCard(title, scores, measure, unit, extras) {
   const series = models.map((model, n) => ({
     label: model.label,
     values: horizons.map((minutes) => model.at(minutes)?.[measure] ?? null),
-    colour: COLOURS[n % COLOURS.length],
+    colour: COLOURS[n] ?? "#566673",
     look: model.baseline ? ["dashed", "dotted"][n % 2] : "solid",
     width: model.current ? 2.75 : 1.75,
     points: !model.baseline,
@@ -90,8 +90,8 @@ function startSkill(holder) {
     "Within radius#": (score) => percent(score.radius_holds),
   };
   const riskScores = {
-    "Squared error#": (score) => figure(score.total_risk_mse),
-    "Brier score#": (score) => figure(score.brier),
+    "Squared error#": (score) => score.total_risk_mse?.toPrecision(3) ?? UNKNOWN,
+    "Brier score#": (score) => score.brier?.toPrecision(3) ?? UNKNOWN,
     "Risk in top regions#": (score) => percent(score.top_share),
     "Within interval#": (score) => percent(score.interval_holds),
   };

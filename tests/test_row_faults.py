@@ -192,6 +192,20 @@ def test_swapped_axes_are_caught_by_courses_speeds_or_range(more):
     assert round(read(rows, "reading.columns.lat=LON", "reading.columns.lon=LAT").fixes[-1]["lat"]) in (55, 56)
 
 
+def test_one_odd_leg_under_many_names_condemns_no_file():
+    leg = [(0, 55.0, 12.0), (60, 55.0, 12.005)]  # eastward at 10 kn, while reporting 1 kn on 9 degrees
+    rows = [f"{366000001 + n},{1718452800 + t},{lat},{lon + n},1,9" for n in range(30) for t, lat, lon in leg]
+    assert read(lines("mmsi,time,lat,lon,sog,cog", rows)).rows == 60
+
+
+def test_no_five_minutes_of_a_wandering_clock_are_refused(shared, tmp_path):
+    import pyarrow.csv
+
+    day = pyarrow.csv.read_csv(shared / "data/california-week/ais-2018-06-03.csv.zst").to_pandas()
+    for _, rows in day.groupby(day["base_date_time"].dt.floor("5min")):
+        assert read(rows.to_csv(index=False)).rows == len(rows)
+
+
 def test_projected_positions_are_named():
     with pytest.raises(UserError, match="not in degrees"):
         read(lines("mmsi,time,x,y", ["366000001,1718452800,583000,4507000"]))

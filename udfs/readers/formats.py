@@ -32,7 +32,7 @@ def plan_text(head: bytes, reading: Reading) -> Recipe:
     if json_lines.is_json(head):
         return json_lines.plan(head, reading)
     check_lines(head, reading)
-    if not len(lines_of(head)):
+    if not (len(lines_of(head[:1024])) or len(lines_of(head))):
         raise NotAis("is empty")
     try:
         return delimited.plan(head, reading)

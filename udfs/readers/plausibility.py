@@ -11,6 +11,7 @@ Evidence = Counter[tuple[str, int]]
 """Counts of legs, under a test's name and a bin. Those of several blocks add up."""
 _SAMPLE_ROWS = 20_000
 _LEAST_LEGS = 8
+_LEAST_UNEXPLAINED_LEGS = 200
 _BIN = 0.05  # of the logarithm of a ratio of speeds
 _STEADY_BINS = 3
 
@@ -32,6 +33,10 @@ def weigh(motion: dict[str, Array]) -> Evidence:
     hours = np.diff(motion["time"][rows]) / 3.6e9
     joined = (np.diff(motion["mmsi"][rows]) == 0) & (hours > 30 / 3600) & (hours < 0.25)
     start, end, hours = rows[:-1][joined], rows[1:][joined], hours[joined]
+    # One odd leg that appears under many names is still one leg, and must not outvote a small file.
+    alike = np.nan_to_num([motion[name][side] for name in ("time", "sog", "cog") for side in (start, end)])
+    once = np.unique(alike, axis=1, return_index=True)[1]
+    start, end, hours = start[once], end[once], hours[once]
     with np.errstate(all="ignore"):
         reported_kn = (motion["sog"][start] + motion["sog"][end]) / 2
         for axes, (y, x) in {"given": (lat, lon), "swapped": (lon, lat)}.items():
@@ -96,10 +101,14 @@ def objection(evidence: Evidence, recipe: Recipe) -> str | None:
         in_knots = units[recipe.units.get("sog", "kn")] / ratio
         unit = min(units, key=lambda name: abs(np.log(units[name] / in_knots)))
         advice = f"if they are in {unit}, say so with --set reading.speed_unit={unit}"
-        if abs(np.log(units[unit] / in_knots)) > 0.15:
+        explained = abs(np.log(units[unit] / in_knots)) <= 0.15
+        if not explained:
+            # No unit explains it. A logger that catches up after a stall does the same for some minutes.
             advice = "check reading.speed_unit and the file's times, or set reading.check_units=false"
         times = float(f"{ratio:.2g}")
-        return f"has speeds that are steadily {times:g} times those implied by its positions: {advice}"
+        legs = sum(count for (test, _), count in evidence.items() if test == "speed given")
+        if explained or legs >= _LEAST_UNEXPLAINED_LEGS:
+            return f"has speeds that are steadily {times:g} times those implied by its positions: {advice}"
     for unit in UNITS["cog"]:
         if courses < 0.3 and _agreement(evidence, f"course given {unit}") > 0.6:
             return f"has courses that fit its positions only in {unit}: say so with --set reading.course_unit={unit}"

@@ -87,11 +87,9 @@ def speed(shared: Path, scratch: Path) -> None:
     if not (folder := scratch / "national-day").exists():
         timed([sys.executable, shared / "tools/national_day.py", folder])
     searoom(warehouse := scratch / "national", "run", folder)
-    brief = (f"--set=training.{kind}.most_windows_seen=5000" for kind in (TRACK, REGIONAL))
-    print(
-        "Writing windows and training briefly:",
-        searoom(warehouse, "train", *brief, "--set=training.most_windows=500000"),
-    )
+    for kind, windows in ((TRACK, 400_000), (REGIONAL, 30_000)):
+        brief = f"--set=training.{kind}.most_windows_seen=20000", f"--set=training.most_windows={windows}"
+        searoom(warehouse, "train", "--only", kind, *brief)
     models = {model.kind: model for model in ModelStore(str(warehouse)).stored()}
     archive = Archive.of(Warehouse(warehouse), Settings())
     (day,), named = archive.kept, [f"--model={model.name}" for model in models.values()]

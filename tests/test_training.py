@@ -9,6 +9,7 @@ import torch
 from pyarrow.fs import LocalFileSystem
 from voyages import voyage, windows_at
 
+from searoom.conf.errors import UserError
 from searoom.conf.forecast_tables import REGIONAL, TRACK
 from searoom.conf.forecasting import Forecast
 from searoom.conf.settings import load_settings
@@ -89,6 +90,11 @@ def test_a_resumed_fit_ends_with_the_weights_of_an_unbroken_one(course, unbroken
 def test_fitting_stops_once_validation_no_longer_improves(course):
     _, account = fitted(course, "learning_rate=1e-30", "final_learning_rate=1e-30", "checks=10", "patience=2")
     assert account["steps"] == 25  # three checks, of 83 steps in all
+
+
+def test_a_fit_that_diverges_is_an_error_and_not_a_model(course):
+    with pytest.raises(UserError, match="diverged"):
+        fitted(course, "learning_rate=1e30", "epochs=1")
 
 
 @pytest.mark.parametrize("reported", [True, False])

@@ -13,6 +13,7 @@ from threading import Lock
 import numpy as np
 import torch
 
+from searoom.conf.errors import UserError
 from searoom.conf.forecasting import Fitting, Training
 from searoom.training.feed import WindowSet
 from searoom.training.network import Batch, Network, as_batch, named
@@ -60,6 +61,8 @@ def fit(network: Network, course: Course, settings: Training, ranks: Ranks) -> d
             for batch in islice(batches, until - state.step):
                 state.take_step(batch, _learning_rate(fitting, state.step / steps), ranks)
             loss = _validation_loss(network, validation, ranks, device)
+            if not math.isfinite(loss):
+                raise UserError(f"{network.description} diverged by step {state.step:,}: lower its learning_rate.")
             state.note(loss, time.perf_counter() - started)
             if ranks.rank == 0:
                 course.write_checkpoint(state.arrays())

@@ -54,15 +54,15 @@ class EvidenceNetwork(TrackNetwork):
         # The offers lie along the last axis, which makes all that follows several times quicker.
         offers, unknown = batch["offers"].flatten(3), batch["unknown"].flatten(2)
         trust = self.trust(tracks).float().transpose(1, 2).reshape(unknown.shape).add(unknown, alpha=-30)
-        weighted = trust.softmax(-1)[:, None] * offers
-        offered = weighted.sum(-1)
+        weights = trust.softmax(-1)[:, None]
+        offered = (weights * offers).sum(-1)
 
         own, reckoned = self.own(ship).float().view(-1, 6, HORIZONS), batch["reckoned"]
         departure = own[:, :2] * self.half_hours + own[:, 2:3] * reckoned / 2
         self_reliance = (own[:, 3:4] - trust.amax(-1)[:, None] - 1).sigmoid()
         km = reckoned + offered.lerp(departure, self_reliance) + own[:, 4:] * self.half_hours / 10
         with torch.no_grad():
-            spread = ((weighted * offers).sum(-1) - offered**2).sum(1).clamp(min=0) / self.half_hours**2
+            spread = (offers - offered[..., None]).square_().mul_(weights).sum(-1).sum(1) / self.half_hours**2
             signs = torch.cat([ship, (spread + 1e-3).log() / 2, unknown.mean(-1)], dim=1)
         log_radius, heard = self.doubt(signs).float().chunk(2, dim=1)
         return {"km": km, "log_radius": log_radius + self.half_hours.log(), "heard": heard}

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from searoom.conf.settings import Settings
+from searoom.udfs.approach import error_m, hull_centre
 from searoom.udfs.compiled import Array, Record, kernel
 from searoom.udfs.domains import semi_axes
 from searoom.udfs.geo import bearing, norm, offset_between, state_offset
 from searoom.udfs.kinds import kind_at_first_closing
-from searoom.udfs.meetings import error_m, hull_centre
 from searoom.udfs.records import SPELL
 from searoom.udfs.risk import closest_point, risk_terms
 from searoom.udfs.rules import rules_of

@@ -60,6 +60,11 @@ def test_the_kind_outlasts_an_evasive_turn():
     assert encounter.kind == "head-on" and encounter.manoeuvre == 1
 
 
+def test_ships_that_round_a_bend_towards_each_other_meet_head_on():
+    encounter = only(sail(A, [(17, 6, 40), (13, 6, 0)], at=22), sail(B, [(30, 6, 180)], (60, 0), at=22))
+    assert (encounter.kind, encounter.give_way_mmsi) == ("head-on", None)
+
+
 def test_a_ship_at_anchor_can_be_threatened():
     encounter = only(sail(A, [(30, 0, 0)], every=180), sail(B, [(30, 14, 90)], (0, 40), at=15))
     assert (encounter.kind, encounter.give_way_mmsi) == ("stationary", B)

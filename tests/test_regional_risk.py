@@ -209,6 +209,18 @@ def test_regional_risk_is_the_papers(place, configs, overrides):
         assert (row["rcr"], row["total_risk"]) == pytest.approx(expected[row["region"]], rel=1e-3, abs=1e-5)
 
 
+@given(st.floats(1e-5, 0.02), st.sampled_from(["head-count", "pair-risk"]))
+def test_ships_that_barely_close_have_a_finite_risk(closing_kn, game):
+    ships = sail(A, [(10, 10 + closing_kn, 0)], every=60), sail(B, [(10, 10, 0)], (0, 1700), every=60)
+    rows = compute(*ships, settings=Settings(regions={"game": game})).region_risk
+    assert rows["rcr"].between(0, 1).all() and rows["rcr"].max() > 0
+
+
+def test_a_term_too_small_to_divide_by_is_zero():
+    ships = sail(A, [(10, 10.0097, 0)], every=60), sail(B, [(10, 10, 0)], (0, 1700), every=60)  # TCPA is 5,680 min
+    assert compute(*ships).region_risk["rcr"].between(0, 1).all()
+
+
 def test_ships_shares_and_hours_add_up_to_the_regions():
     day = compute(*random_fleet(4, 40, PLACES["new york"]))
     assert day.vessel_risk["risk_share"].sum() == pytest.approx(day.region_risk["total_risk"].sum())

@@ -62,4 +62,6 @@ def kind_at_first_closing(scene: Scene, spell: Record, closest_tick: int, rules:
             break
         if range_m > furthest:
             then_a, then_b, furthest = states[row_a], states[row_b], range_m
-    return classify(then_a, then_b, rules)
+    kind, give_way = classify(then_a, then_b, rules)
+    # Ships that follow a bend towards each other only seem to cross, so a meeting that begins head-on is head-on.
+    return (HEAD_ON, NEITHER) if kind == CROSSING and classify(a, b, rules)[0] == HEAD_ON else (kind, give_way)

@@ -5,6 +5,9 @@ import math
 from searoom.udfs.compiled import Record, formula
 from searoom.udfs.geo import NM, norm
 
+NEGLIGIBLE_EXPONENT = -200.0
+"""Smaller terms are 0, so that no product of them is so small that dividing by it overflows."""
+
 
 @formula
 def closest_point(east: float, north: float, ve: float, vn: float) -> tuple[float, float]:
@@ -22,7 +25,8 @@ def closest_point(east: float, north: float, ve: float, vn: float) -> tuple[floa
 @formula
 def _curve(x: float, full: float, beta: float) -> float:
     """R's min(1, alpha exp(-beta x)), with alpha = exp(beta full)."""
-    return math.exp(beta * (full - x)) if x > full else 1.0
+    exponent = beta * (full - x)
+    return 1.0 if exponent >= 0 else math.exp(exponent) if exponent > NEGLIGIBLE_EXPONENT else 0.0
 
 
 @formula

@@ -63,7 +63,7 @@ def skill(shared: Path, scratch: Path) -> None:
             model = ModelStore(str(warehouse)).current()[TRACK]
             searoom(elsewhere, "evaluate", "--only", TRACK, "--model", model.location)
             errors = scores(elsewhere, TRACK_SKILL).pivot(index="horizon_min", columns="model", values="mean_m")
-            worst = (errors[model.name] / errors[DEAD_RECKONING]).max()
+            worst = (errors[model.location] / errors[DEAD_RECKONING]).max()
             print(f"Trained on {waters}, in {elsewhere.name}: at worst {worst:.3f} times dead reckoning's error")
 
 

@@ -3,7 +3,7 @@
 import json
 import uuid
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from numpy.typing import NDArray
@@ -100,7 +100,9 @@ class ModelStore:
             if name_or_path in names:
                 return Model(name_or_path, kind)
         here = f"{self.root}/{name_or_path}"
-        return Model.at(here if "/" not in name_or_path and read_bytes(f"{here}/{CARD}") else normalise(name_or_path))
+        model = Model.at(here if "/" not in name_or_path and read_bytes(f"{here}/{CARD}") else normalise(name_or_path))
+        # Every warehouse has a track-0001, so in tables one from elsewhere goes by its folder.
+        return model if model.location == f"{self.root}/{model.name}" else replace(model, name=str(model.location))
 
     def current(self) -> dict[str, Model]:
         """By kind, those that make the forecasts."""

@@ -53,7 +53,7 @@ def _use(warehouse: Warehouse, name: str) -> None:
 
     store = ModelStore(warehouse.root)
     model = store.find(name)
-    if model.location not in (None, f"{store.root}/{model.name}"):
+    if model.name == model.location:
         raise UserError(f"{name} is not a model of this warehouse; `searoom forecast --model` uses one from elsewhere.")
     with writing(warehouse):
         store.make_current(model)

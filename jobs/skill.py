@@ -61,12 +61,12 @@ def store_skill(
 
 def skill_lines(kind: str, scored: Sequence[Scored], current: str) -> Iterator[str]:
     """Some horizons of the table, with the current model starred."""
-    formats = _SHOWN[kind]
-    yield f"{'min':>5}{'samples':>9}   {'model':<18}" + "".join(f"{name:>{len(name) + 6}}" for name in formats)
+    formats, width = _SHOWN[kind], max(len(each.name) for each in scored)
+    yield f"{'min':>5}{'samples':>9}   {'model':<{width}}" + "".join(f"{name:>{len(name) + 6}}" for name in formats)
     for minutes in _SHOWN_HORIZONS[kind]:
         for each in scored:
             for scores in (scores for scores in each.scores if scores["horizon_min"] == minutes):
                 figures = "".join(f"{scores[name]:>{len(name) + 6}{form}}" for name, form in formats.items())
                 star = "*" if each.name == current else " "
-                yield f"{minutes:>5}{scores['samples']:>9,} {star} {each.name:<18}{figures}"
+                yield f"{minutes:>5}{scores['samples']:>9,} {star} {each.name:<{width}}{figures}"
     yield from (f"  {each.name}: {each.description}" for each in scored if each.description != "baseline")

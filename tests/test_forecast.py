@@ -63,8 +63,9 @@ def test_forecasts_do_not_see_the_future(warehouse, tmp_path, origin):
     models = [f"--model={warehouse}/models/{name}" for name in current(warehouse).values()]
     assert searoom("forecast", other, "--at", origin, *models) == searoom("forecast", warehouse, "--at", origin) == 0
     for name in KEYS:
-        assert len(forecasts(warehouse, name))
-        pd.testing.assert_frame_equal(forecasts(other, name), forecasts(warehouse, name), check_exact=True)
+        ours, theirs = forecasts(warehouse, name), forecasts(other, name)
+        assert set(theirs.pop("model")) == {f"{warehouse}/models/{ours.pop('model')[0]}"}
+        pd.testing.assert_frame_equal(theirs, ours, check_exact=True)
 
 
 def test_a_replay_agrees_with_single_origins_and_each_replaces_only_its_own(warehouse):

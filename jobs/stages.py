@@ -12,7 +12,7 @@ from searoom.conf.settings import Settings
 from searoom.jobs.progress import say
 from searoom.jobs.session import is_local
 from searoom.jobs.storage import DataFile, Storage
-from searoom.jobs.stored_reports import BUCKETS
+from searoom.jobs.stored_reports import BUCKETS, GROUPS
 from searoom.jobs.tasks import DayPlan, Finished, Tasks
 from searoom.jobs.zoning import zone_hits
 from searoom.udfs import warm_up
@@ -20,11 +20,13 @@ from searoom.udfs.compiled import Array
 from searoom.udfs.day import SLOT_COUNTS
 
 TASK_REPORTS = 1_500_000
-"""The most reports for a task, where a day can be cut that fine."""
+"""The reports for a task, where a day can be cut that fine at no cost."""
 LEAST_TASK_REPORTS = 100_000
 """With fewer, starting a task costs more than another core saves."""
-SLOT_REPORTS = 8_000_000
-"""Slots under two hours are mostly overlap, so they are used only to keep below this."""
+LONG_SLOTS = 12
+"""More slots than this are mostly overlap."""
+MOST_TASK_REPORTS = 7_000_000
+"""To keep below this, a day is cut finer even where that costs time."""
 
 
 @dataclass(frozen=True)
@@ -72,8 +74,9 @@ def _plan(
         files = sorted(listed, key=lambda file: sources[str(file.partition["source_id"])])
         rows = sum(file.rows for file in files if file.partition["day"] == day)
         tasks = max(rows / TASK_REPORTS, min(cores / len(reports), rows / LEAST_TASK_REPORTS), 1)
-        shares = next((2**power for power in range(BUCKETS.bit_length()) if 2**power >= tasks), BUCKETS)
-        wanted = max(min(tasks, 12), rows / SLOT_REPORTS)
+        wanted = max(min(tasks, GROUPS), rows / MOST_TASK_REPORTS)
+        shares = next((2**power for power in range(BUCKETS.bit_length()) if 2**power >= wanted), BUCKETS)
+        wanted = max(min(tasks, LONG_SLOTS), rows / MOST_TASK_REPORTS)
         slots = next((count for count in SLOT_COUNTS if count >= wanted), SLOT_COUNTS[-1])
         uris = [sources[str(file.partition["source_id"])] for file in files]
         plans.append(DayPlan(day, number, files, uris, shares, slots, first_key, spots[day]))

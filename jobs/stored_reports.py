@@ -15,7 +15,9 @@ from searoom.jobs.storage import DataFile, Storage
 from searoom.udfs.clock import DAY_S, day_of
 
 BUCKETS = 1024
-ROW_GROUP_ROWS = 32_768
+GROUPS = 32
+"""The row groups in a file of the usual size. More tasks than this would each read rows that are not theirs."""
+LEAST_GROUP_ROWS, MOST_GROUP_ROWS = 8_192, 131_072
 
 
 def write_reports(storage: Storage, reports: pa.Table, source_id: str) -> list[DataFile]:
@@ -35,7 +37,7 @@ def _write_day(storage: Storage, reports: pa.Table, day: date, source_id: str) -
     hashes = ((reports["mmsi"].to_numpy().astype(np.uint32) * np.uint32(2654435769)) >> 16).astype(np.uint16)
     order = np.argsort(hashes, kind="stable")
     buckets = hashes[order] // (2**16 // BUCKETS)
-    groups = min(BUCKETS, 2 ** int(np.log2(max(1, len(reports) / ROW_GROUP_ROWS))))
+    groups = 2 ** int(np.log2(np.clip(len(reports) / LEAST_GROUP_ROWS, 1, max(GROUPS, len(reports) / MOST_GROUP_ROWS))))
     cuts = np.searchsorted(buckets, np.arange(0, BUCKETS, BUCKETS // groups)).tolist()
     ordered = reports.combine_chunks().take(order.astype(np.int32)).append_column("bucket", pa.array(buckets))
     return storage.write(REPORTS, ordered, {"day": day, "source_id": source_id}, cuts)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
@@ -19,7 +20,19 @@ from searoom.udfs import cleaning
 from searoom.udfs.clock import DAY_S, MARGIN_S, midnight_s
 from searoom.udfs.columns import seconds
 from searoom.udfs.compiled import Array
-from searoom.udfs.day import Fleet, Parcel, Scored, Slot, day_tables, fleet_of, parcel_for, scene_of, score_slot
+from searoom.udfs.day import (
+    THREADS,
+    Fleet,
+    Parcel,
+    Scored,
+    Slot,
+    day_tables,
+    fleet_of,
+    in_parts,
+    parcel_for,
+    scene_of,
+    score_slot,
+)
 from searoom.udfs.jamming import spots_among
 from searoom.udfs.states import Scene
 from searoom.udfs.tracks import NO_SPOTS, clean, positions
@@ -123,9 +136,9 @@ class Tasks:
         fleets = [share.fleet for share in shares]
         tables = day_tables(midnight_s(plan.day), fleets, list(slots.values()), zone_names, self.settings)
         files = [file for share in shares for file in share.files]
-        files += [
-            self.storage.write(TABLES[name], rows, {"day": plan.day}) for name, rows in tables.items() if len(rows)
-        ]
+        parts = [(name, rows[part]) for name, rows in tables.items() if len(rows) for part in in_parts(len(rows))]
+        with ThreadPoolExecutor(THREADS) as threads:
+            files += threads.map(lambda part: self.storage.write(TABLES[part[0]], part[1], {"day": plan.day}), parts)
         outcomes = sum((share.outcomes for share in shares), Counter[tuple[str, str]]())
         if outcomes:
             quality = [{"source": s, "outcome": o, "rows": rows} for (s, o), rows in sorted(outcomes.items())]

@@ -16,7 +16,7 @@ from sklearn.cluster import DBSCAN
 from searoom.conf.settings import Settings, load_settings
 from searoom.udfs.cells import cell_geometry, cell_names, cells_of
 from searoom.udfs.clusters import dbscan, shapley_value
-from searoom.udfs.nearby import candidates, keep_within, under_way_index
+from searoom.udfs.nearby import build_index, candidates, keep_within, under_way_by_tick
 from searoom.udfs.rules import rules_of
 from searoom.udfs.slot import region_risk
 from searoom.udfs.spells import find_spells, threatens
@@ -28,7 +28,8 @@ HOUR = 1_593_475_200
 
 
 def index_at(scene, tick):
-    return under_way_index(scene.states, scene.at[tick - scene.first_tick], RANGE_M)
+    rows, bounds = under_way_by_tick(scene.states, tick, tick + 1)
+    return build_index(scene.states, rows[: bounds[1]], RANGE_M)
 
 
 def found_pairs(index):
@@ -74,7 +75,7 @@ def test_spells_hold_every_threatened_tick_once(place):
     states, ships, first = scene.states.view(np.recarray), scene.ships.view(np.recarray), NOON // 60
     threatened = defaultdict(list)
     for tick in range(first, first + 20):
-        present = [states[row] for row in scene.at[tick - scene.first_tick] if row >= 0]
+        present = [states[row] for row in scene.at[:, tick - scene.first_tick] if row >= 0]
         for a, b in itertools.combinations(present, 2):
             if threatens(a, b, ships[a.ship], ships[b.ship], rules):
                 threatened[a.ship, b.ship].append(tick)

@@ -109,7 +109,7 @@ def test_missing_motion_is_derived():
 @pytest.mark.parametrize(("kn", "gap", "bridged"), [(10, 9, True), (10, 15, False), (0, 25, True), (0, 35, False)])
 def test_a_ship_has_no_state_inside_a_long_gap(kn, gap, bridged):
     scene = scene_of(sail(A, [(5, kn, 0), (gap, None, 0), (5, kn, 0)], every=60), minutes=60)
-    present = np.flatnonzero(scene.at[:, 0] >= 0) + scene.first_tick - NOON // 60
+    present = np.flatnonzero(scene.at[0] >= 0) + scene.first_tick - NOON // 60
     carried_on = [*range(6), *range(5 + gap, 12 + gap)]
     assert present.tolist() == (list(range(12 + gap)) if bridged else carried_on)
 

@@ -3,7 +3,9 @@
 However the ships and the slots are shared out, the tables come out the same.
 """
 
+import math
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,6 +26,15 @@ from searoom.udfs.zones import Zoning
 
 SLOT_COUNTS = tuple(count for count in range(1, DAY_S // PIECE_S + 1) if DAY_S // PIECE_S % count == 0)
 """The numbers of slots into which a day can be cut."""
+THREADS = 2
+"""A day's last step is one task, which other cores may be waiting for."""
+PART_ROWS = 1_000_000
+
+
+def in_parts(rows: int) -> list[slice]:
+    """Equal parts of a table, enough to keep the threads busy if it is large."""
+    count = 1 if rows < PART_ROWS / 10 else THREADS * math.ceil(rows / PART_ROWS / THREADS)
+    return [slice(rows * n // count, rows * (n + 1) // count) for n in range(count)]
 
 
 @dataclass(frozen=True)
@@ -134,7 +145,13 @@ def day_tables(
     first_zone = np.full(len(chosen), len(zone_names))
     np.minimum.at(first_zone, inside, zone)
     zones = zone_names.take(pa.array(first_zone, mask=first_zone == len(zone_names)))
-    rows = encounter_rows(encounters, fleet.ships, fleet.names, zones, settings)
+    del met, encounter_of
+
+    def describe(part: slice) -> pa.Table:
+        return encounter_rows(encounters[part], fleet.ships, fleet.names, zones[part], settings)
+
+    with ThreadPoolExecutor(THREADS) as threads:
+        rows = pa.concat_tables(threads.map(describe, in_parts(len(encounters))))
 
     ranked = is_ranked(encounters)
     # One that is closest after midnight counts in the last period of the day that it belongs to.

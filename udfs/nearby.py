@@ -7,6 +7,7 @@ import numpy as np
 
 from searoom.udfs.compiled import Array, Record, formula, kernel
 from searoom.udfs.geo import SHORTEST_DEGREE_M, degree_m, state_offset
+from searoom.udfs.grouping import group_rows
 
 BAND_KEYS = 1024.0
 """A key is a band's number times this, plus a longitude."""
@@ -32,14 +33,13 @@ def build_index(states: Array, rows: Array, band_m: float) -> Index:
 
 
 @kernel
-def under_way_index(states: Array, present: Array, band_m: float) -> Index:
-    """The ships under way among `present`, which is one tick's row of `Scene.at`."""
-    rows, count = np.empty(len(present), np.int64), 0
-    for row in present:
-        if row >= 0 and states[row].under_way:
-            rows[count] = row
-            count += 1
-    return build_index(states, rows[:count], band_m)
+def under_way_by_tick(states: Array, first_tick: int, end_tick: int) -> tuple[Array, Array]:
+    """The rows of the states under way, by tick from `first_tick` on, and where each tick starts."""
+    codes = np.full(len(states), end_tick - first_tick)
+    for row, state in enumerate(states):
+        if state.under_way and first_tick <= state.tick < end_tick:
+            codes[row] = state.tick - first_tick
+    return group_rows(codes, end_tick - first_tick + 1)
 
 
 @formula

@@ -25,9 +25,9 @@ PAIR_SERIES = ("range_m", "dcpa_m", "tcpa_s", "risk")
 def _ship_series(scene: Scene, ship: int, series: Array, rules: Record) -> None:
     fixes, hull = scene.fixes, scene.ships[ship]
     for n in range(len(series)):
-        if scene.at[n, ship] < 0:
+        if scene.at[ship, n] < 0:
             continue
-        state, t, row = scene.states[scene.at[n, ship]], (scene.first_tick + n) * rules.tick_s, series[n]
+        state, t, row = scene.states[scene.at[ship, n]], (scene.first_tick + n) * rules.tick_s, series[n]
         fix = state.fix
         while fix + 1 < len(fixes) and fixes[fix + 1].ship == ship and fixes[fix + 1].t <= t:
             fix += 1
@@ -41,9 +41,9 @@ def _ship_series(scene: Scene, ship: int, series: Array, rules: Record) -> None:
 @kernel
 def _pair_series(scene: Scene, ships: Array, one: int, other: int, series: Array, rules: Record) -> None:
     for n in range(len(series)):
-        if scene.at[n, one] < 0 or scene.at[n, other] < 0:
+        if scene.at[one, n] < 0 or scene.at[other, n] < 0:
             continue
-        a, b, row = scene.states[scene.at[n, one]], scene.states[scene.at[n, other]], series[n]
+        a, b, row = scene.states[scene.at[one, n]], scene.states[scene.at[other, n]], series[n]
         east, north = offset_between(ships[one, n, 0], ships[one, n, 1], ships[other, n, 0], ships[other, n, 1])
         row[0] = norm(east, north)
         dcpa_m, tcpa_s = closest_point(east, north, float(b.ve) - a.ve, float(b.vn) - a.vn)
@@ -77,7 +77,7 @@ class Playback(NamedTuple):
 
     def kind(self, one: int, other: int, closest: int) -> tuple[int, int] | None:
         """The kind and who gives way, for ships that were nearest at that tick; None if neither was under way."""
-        if not self.scene.states["under_way"][self.scene.at[closest, [one, other]]].any():
+        if not self.scene.states["under_way"][self.scene.at[[one, other], closest]].any():
             return None
         last = self.scene.first_tick + closest
         first = last - int(self.rules.warning_s // self.rules.tick_s)
@@ -89,7 +89,7 @@ def play(fixes: Array, ships: Array, start_s: float, end_s: float, tick_s: int, 
     rules = rules_of(settings.model_copy(update={"tracks": settings.tracks.model_copy(update={"tick_s": tick_s})}))
     first_tick = int(start_s // tick_s)
     scene = Scene(fixes, ships, *resample(fixes, ships, first_tick, int(end_s // tick_s) + 1, rules), first_tick)
-    series = np.full((len(ships), len(scene.at), len(SHIP_SERIES)), np.nan)
+    series = np.full((len(ships), scene.at.shape[1], len(SHIP_SERIES)), np.nan)
     for ship in range(len(ships)):
         _ship_series(scene, ship, series[ship], rules)
     return Playback(scene, rules, series)

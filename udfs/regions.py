@@ -8,7 +8,7 @@ from searoom.conf.risk_tables import PERIOD_S
 from searoom.udfs.clusters import NOISE, dbscan, regional_risk, shapley_value
 from searoom.udfs.compiled import Array, Record, formula, kernel
 from searoom.udfs.geo import NM, norm, state_offset
-from searoom.udfs.nearby import Index, candidates, keep_within, under_way_index
+from searoom.udfs.nearby import Index, build_index, candidates, keep_within, under_way_by_tick
 from searoom.udfs.risk import risk_terms
 from searoom.udfs.routine import is_berthing, is_working, may_be_routine
 from searoom.udfs.states import Scene
@@ -109,8 +109,11 @@ def score_regions(
     step = 1 if rules.every_tick else period
     # With the default settings the two ships of a pair are always in one cluster, and one pass is enough.
     pairs_may_part = rules.cluster_nm * NM < rules.range_m or rules.cluster_ships > 2
+    rows, bounds = under_way_by_tick(scene.states, first_tick, end_tick)
     for tick in range(first_tick, end_tick, step):
-        index = under_way_index(scene.states, scene.at[tick - scene.first_tick], rules.range_m)
+        index = build_index(
+            scene.states, rows[bounds[tick - first_tick] : bounds[tick - first_tick + 1]], rules.range_m
+        )
         regions, everyone = _by_region(index, membership)
         now, start = (tick - first_tick) // period, 0
         while start < len(regions):

@@ -7,7 +7,7 @@ from searoom.udfs.compiled import Array, Record, formula, kernel
 from searoom.udfs.domains import approach_factor, semi_axes
 from searoom.udfs.geo import KNOT, moved, state_offset
 from searoom.udfs.grouping import group_rows
-from searoom.udfs.nearby import Index, build_index, candidates, under_way_index
+from searoom.udfs.nearby import Index, build_index, candidates, under_way_by_tick
 from searoom.udfs.records import SPELL
 from searoom.udfs.states import Scene, state_at
 
@@ -127,13 +127,14 @@ def find_spells(scene: Scene, first_tick: int, end_tick: int, rules: Record) -> 
     stopped = build_index(states, stopped_rows[:0], rules.range_m)
     found, stopped_domain_m = np.empty(ships * period, np.int64), 0.0
     spells, new, count = np.empty(ships, SPELL), np.empty(ships, SPELL), 0
+    rows, bounds = under_way_by_tick(states, first_tick, end_tick)
     for tick in range(first_tick, end_tick):
         if tick == first_tick or tick % period == 0:
             now = tick // period - first_tick // period
             low, high = starts[now], starts[now + 1]
             stopped = build_index(states, stopped_rows[low:high], rules.range_m / 3)
             stopped_domain_m = rules.stopped_domain_hulls * stopped.states["length"].max() / 2 if high > low else 0.0
-        moving = under_way_index(states, scene.at[tick - scene.first_tick], rules.range_m)
+        moving = build_index(states, rows[bounds[tick - first_tick] : bounds[tick - first_tick + 1]], rules.range_m)
         for place, own in enumerate(moving.states):
             near = candidates(moving, own.lat, own.lon, rules.range_m, place + 1, found)
             begun = _note_spells(scene, moving, own, found, near, span, new, rules)

@@ -23,13 +23,13 @@ class Scene(NamedTuple):
     states: Array
     """Ordered by ship and tick."""
     at: Array
-    """`at[tick - first_tick, ship]` is the ship's state then, or -1."""
+    """`at[ship, tick - first_tick]` is the ship's state then, or -1."""
     first_tick: int
 
 
 @formula
 def state_at(at: Array, first_tick: int, ship: int, tick: int) -> int:
-    return int(at[tick - first_tick, ship]) if 0 <= tick - first_tick < len(at) else -1
+    return int(at[ship, tick - first_tick]) if 0 <= tick - first_tick < at.shape[1] else -1
 
 
 @formula
@@ -50,7 +50,7 @@ def _holds(state: Record, ship: int, tick: int, lat: float, lon: float) -> bool:
 @kernel
 def resample(fixes: Array, ships: Array, first_tick: int, end_tick: int, rules: Record) -> tuple[Array, Array]:
     """The states from `first_tick` to before `end_tick`, and their index. Filled points play no part."""
-    at = np.full((end_tick - first_tick, len(ships)), -1, np.int32)
+    at = np.full((len(ships), end_tick - first_tick), -1, np.int32)
     states, count = np.empty(at.size, STATE), 0  # only the pages that are written take memory
     period = int(PERIOD_S // rules.tick_s)
     for i in range(len(fixes)):
@@ -73,5 +73,5 @@ def resample(fixes: Array, ships: Array, first_tick: int, end_tick: int, rules: 
                 _, cog, heading = motion_between(a, b, t) if leg else (0.0, float(a.cog), float(a.heading))
                 _set_motion(state, sog, cog, heading)
                 count += 1
-            at[tick - first_tick, a.ship] = count - 1
+            at[a.ship, tick - first_tick] = count - 1
     return states[:count], at

@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 from timing import BIN, Timing, timed
 
-from searoom.conf.forecast_tables import BASELINES, DEAD_RECKONING, EVALUATION, REGIONAL, RISK_SKILL, TRACK, TRACK_SKILL
+from searoom.conf.forecast_tables import DEAD_RECKONING, EVALUATION, REGIONAL, RISK_SKILL, TRACK, TRACK_SKILL
 from searoom.conf.schema import Table
 from searoom.conf.settings import Settings
 from searoom.jobs.archive import Archive
@@ -56,7 +56,6 @@ def skill(shared: Path, scratch: Path) -> None:
         risk = scores(warehouse, RISK_SKILL)
         for measure in ("total_risk_mse", "brier", "top_share", "interval_holds"):
             by_model = risk.pivot(index="model", columns="horizon_min", values=measure)
-            by_model.loc["best baseline"] = by_model.loc[list(BASELINES[REGIONAL])].min()
             print(measure, by_model[[10, 20, 30, 60]].assign(outlook=by_model.loc[:, 120:].mean(axis=1)), sep="\n")
     for (waters, warehouse), elsewhere in product(warehouses.items(), [*warehouses.values(), denmark]):
         if elsewhere != warehouse:

@@ -124,6 +124,27 @@ def test_only_a_better_model_becomes_current_and_an_earlier_one_can_be_again(war
     assert searoom("models", warehouse, "--use", "track-0009") == 2
 
 
+def test_an_interrupted_training_resumes_from_its_checkpoint(warehouse, capsys, monkeypatch):
+    def interrupt(line):
+        raise KeyboardInterrupt
+
+    retrain = [
+        "train",
+        warehouse,
+        "--to=2024-03-02",
+        "--only=track",
+        *QUICK,
+        "--set=training.track.most_windows_seen=640",
+    ]
+    with monkeypatch.context() as patched:
+        patched.setattr("searoom.jobs.fitting.say", interrupt)
+        assert searoom(*retrain) == 130
+    assert not (warehouse / "models/track-0002").exists()
+    assert searoom(*retrain) == 0
+    assert "resuming after step 5 of 10" in capsys.readouterr().err
+    assert (warehouse / "models/track-0002/card.json").exists()
+
+
 def test_a_baseline_forecasts_when_no_model_beats_it(tmp_path, capsys):
     straight = [
         f"{mmsi},2024-03-01T{minute // 60:02}:{minute % 60:02}:00,{mmsi % 7},{minute / 300:.6f},,,,,"

@@ -24,7 +24,7 @@ A, B, C = 366_000_001, 366_000_002, 366_000_003
 
 
 def sail(mmsi, legs, through=(0, 0), at=0.0, origin=(40.0, -70.0), start=NOON, every=10, **more):
-    """Fixes of a ship that sails `legs` of (minutes, knots, course), and is `through` (east, north metres of the origin)
+    """A ship that sails `legs` of (minutes, knots, course), and is `through` (east, north metres of the origin)
     at minute `at`. With `kn=None` a leg is sailed at the speed before it, unheard."""
     kn, course, heard = [], [], []
     for minutes, speed, bearing in legs:

@@ -115,7 +115,7 @@ def test_a_ship_has_no_state_inside_a_long_gap(kn, gap, bridged):
 
 
 def test_lengths_come_from_reports_then_the_register_then_the_type():
-    told_once = sail(A, [(5, 10, 0)], length_m=[80.0] + [np.nan] * 30)
+    told_once = sail(A, [(5, 10, 0)], length_m=[80.0, *[np.nan] * 30])
     others = [sail(A + n, [(5, 10, 0)], length_m=np.nan, ship_type=kind) for n, kind in [(1, 70), (2, 70), (3, np.nan)]]
     listed = [{"mmsi": A, "length_m": 10.0}, {"mmsi": A + 1, "length_m": 222.0, "name": "LISTED"}]
     ships = compute(told_once, *others, register=pa.Table.from_pylist(listed, REGISTER.schema)).vessel_risk

@@ -39,7 +39,7 @@ class Conduct(NamedTuple):
 
 @formula
 def _history(fixes: Array, i: int, t: float, rules: Record) -> tuple[int, int, float, float]:
-    """Up to the fix `i`: how many recent fixes, the first of the last two minutes, the least speed, and the most of late."""
+    """Up to the fix `i`: the recent fixes' count, the first in two minutes, their least speed, and the most of late."""
     ship, count, earlier, slowest, fastest = fixes[i].ship, 0, i, math.inf, 0.0
     while i >= 0 and fixes[i].ship == ship and fixes[i].t >= t - rules.evidence_s:
         earlier = i if fixes[i].t >= t - SUDDEN_S else earlier

@@ -83,6 +83,6 @@ def describe_ships(
 
 
 def is_irregular(mmsi: Array) -> Array:
-    """Whether each MMSI lacks a country's three digits where a ship's or its tender's has them, or is plainly made up."""
+    """Whether each MMSI lacks a country's three digits where a ship's or a tender's has them, or is made up."""
     country = np.where(mmsi // 10**7 == 98, mmsi // 10**4 % 1000, mmsi // 10**6)
     return np.asarray((country < 201) | (country > 775) | (mmsi % 10**6 == 0) | (mmsi % 111_111_111 == 0))

@@ -24,7 +24,7 @@ SHIP = _record(
     length_assumed="?",
     antenna_known="?",
 )
-"""One track's ship. Sizes are metres; the hull's centre lies ahead and to starboard of the antenna. Type 0 is unknown."""
+"""One track's ship. The hull's centre is in metres ahead and to starboard of the antenna. Type 0 is unknown."""
 
 STATE = _record(
     lat="f8",

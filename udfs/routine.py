@@ -1,4 +1,4 @@
-"""Ships that are close on purpose: working together, or berthing. Judged by their tracks, as types are often missing."""
+"""Ships that are close on purpose: working together, or berthing. Judged by tracks, as types are often missing."""
 
 import math
 
@@ -8,7 +8,7 @@ from searoom.udfs.states import state_at
 
 PILOT = 50
 LARGE_M = 100.0
-"""Two ships longer than this that keep close company are at work only if they are slow and move as one, as in lightering."""
+"""Two ships longer than this are at work together only if they are slow and move as one, as in lightering."""
 
 
 @formula
@@ -88,7 +88,7 @@ def is_working(
 
 @formula
 def is_pilot_transfer(a: Record, b: Record, distance_m: float, rules: Record) -> bool:
-    """A pilot boat close to a large ship. A transfer can be too quick, and the boat too faint, to show in the tracks."""
+    """A pilot boat near a large ship. A transfer can be too quick, and the boat too faint, to show in the tracks."""
     pilot_and_ship = (a.type == PILOT and b.length > LARGE_M) or (b.type == PILOT and a.length > LARGE_M)
     return bool(pilot_and_ship and distance_m <= rules.routine_range_m)
 

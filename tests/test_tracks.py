@@ -134,7 +134,7 @@ def test_jammed_fixes_are_set_aside(minutes):
     for n in range(6):
         ship = sail(A + n, [(40, 12, 90)], (0, 6000 * n), every=30)
         jammed = ship["t"].between(NOON + 60 * minutes[0], NOON + 60 * minutes[1] - 1)
-        ship.loc[jammed, ["lat", "lon"]] = [41.0, -71.0] + rng.normal(0, 0.0003, (jammed.sum(), 2))
+        ship.loc[jammed, ["lat", "lon"]] = rng.normal([41.0, -71.0], 0.0003, (jammed.sum(), 2))
         fleet.append(ship)
     day = compute(*fleet)
     assert (day.outcomes == "jammed").tolist() == (pd.concat(fleet)["lat"] > 40.9).tolist()

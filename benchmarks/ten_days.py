@@ -8,40 +8,21 @@ lasts until the next begins, and is shared equally among its days. Starting Spar
 
 import argparse
 import json
-import subprocess
-import sys
 import tempfile
-import time
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import psutil
+from timing import BIN, timed
 
 from searoom.jobs.run_record import recent_runs
 from searoom.jobs.warehouse import Warehouse
 
 
-def proportional_bytes(driver: psutil.Popen) -> int:
-    """The memory of the driver, the JVM and the Python workers, with each shared page counted once."""
-    total = 0
-    for process in [driver, *driver.children(recursive=True)]:
-        with suppress(psutil.Error):
-            total += process.memory_full_info().pss
-    return total
-
-
 def measure(files: list[Path]) -> tuple[dict[str, Any], float]:
     """The record of a run into a new warehouse, and its peak memory in GB."""
     with tempfile.TemporaryDirectory() as warehouse:
-        command = [Path(sys.executable).with_name("searoom"), "run", *files, "--warehouse", warehouse]
-        driver, peak = psutil.Popen(command, stdout=subprocess.DEVNULL), 0
-        while driver.poll() is None:
-            peak = max(peak, proportional_bytes(driver))
-            time.sleep(0.25)
-        if driver.returncode:
-            raise SystemExit(driver.returncode)
-        return recent_runs(Warehouse(warehouse))[-1], peak / 1e9
+        timing = timed([BIN / "searoom", "run", *files, "--warehouse", warehouse])
+        return recent_runs(Warehouse(warehouse))[-1], timing.gigabytes
 
 
 def seconds_by_day(run: dict[str, Any]) -> list[float]:

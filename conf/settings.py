@@ -20,6 +20,7 @@ from searoom.conf.reading import Reading
 from searoom.conf.section import Section
 
 PROFILES = Path(__file__).parent / "profiles"
+METHOD_SECTIONS = {"tracks", "pairs", "regions", "encounters", "coverage"}
 
 
 class Settings(Section):
@@ -36,7 +37,7 @@ class Settings(Section):
 
     def method_fingerprint(self) -> str:
         """Changes whenever the same stored reports would give other risk tables."""
-        method = self.model_dump_json(include={"tracks", "pairs", "regions", "encounters", "coverage"})
+        method = self.model_dump_json(include=METHOD_SECTIONS)
         return hashlib.sha256(method.encode()).hexdigest()[:16]
 
 

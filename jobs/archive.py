@@ -14,9 +14,8 @@ from searoom.conf.errors import UserError
 from searoom.conf.input_tables import REGISTER, REPORTS, ZONES
 from searoom.conf.risk_tables import POSITIONS, REGION_RISK
 from searoom.conf.schema import Table
-from searoom.conf.settings import Settings
+from searoom.conf.settings import METHOD_SECTIONS, Settings
 from searoom.jobs.arguments import within
-from searoom.jobs.plan import METHOD_SECTIONS
 from searoom.jobs.progress import say
 from searoom.jobs.snapshot import Snapshot
 from searoom.jobs.storage import DataFile, Storage, locate

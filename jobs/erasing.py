@@ -14,13 +14,13 @@ from searoom.conf import forecast_tables
 from searoom.conf.input_tables import QUALITY, REGISTER, REJECTS
 from searoom.conf.run_tables import FORGOTTEN
 from searoom.conf.schema import Table
-from searoom.conf.settings import Settings
+from searoom.conf.settings import METHOD_SECTIONS, Settings
 from searoom.conf.tables import TABLES
 from searoom.jobs.computing import DAILY_TABLES, Computation
 from searoom.jobs.engine_start import GetSpark
 from searoom.jobs.ledger import Ledger, StoredSource
 from searoom.jobs.loading import PARSED_TABLES, commit_sources, source_column
-from searoom.jobs.plan import METHOD_SECTIONS, Basis, content_fingerprint, days_touched, in_chunks
+from searoom.jobs.plan import Basis, content_fingerprint, days_touched, in_chunks
 from searoom.jobs.progress import spark_progress
 from searoom.jobs.rewriting import Rewritten, erase_rows
 from searoom.jobs.run_record import RunRecord

@@ -11,6 +11,7 @@ from safetensors.numpy import load, save
 
 from searoom.conf.errors import UserError
 from searoom.conf.forecasting import Training
+from searoom.jobs.failures import Failure
 from searoom.jobs.ledger import digest
 from searoom.jobs.model_store import read_bytes, read_json, write_bytes, write_json
 from searoom.jobs.progress import say
@@ -85,7 +86,10 @@ def run_on_executors(context: "SparkContext", fits: Sequence[Fit], workers: int,
 
         # The executors' Python is not where the driver's is.
         options = {"executable": context.pythonExec, "verbose": 0, "stdout": sys.stderr, "stderr": sys.stderr}
-        horovod.spark.run(run_here, (fits,), num_proc=workers, use_gloo=True, **options)
+        try:
+            horovod.spark.run(run_here, (fits,), num_proc=workers, use_gloo=True, **options)
+        except RuntimeError:  # Horovod says only that a rank ended; the rank's own output says why
+            raise Failure("A Horovod rank failed, for the reason shown above. The same command resumes.") from None
         return
     from pyspark.ml.torch.distributor import TorchDistributor
 

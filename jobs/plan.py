@@ -13,13 +13,12 @@ import pyarrow as pa
 from searoom.conf.input_tables import REGISTER, ZONES
 from searoom.conf.run_tables import DONE
 from searoom.conf.schema import Table
-from searoom.conf.settings import Settings
+from searoom.conf.settings import METHOD_SECTIONS, Settings
 from searoom.jobs.ledger import Row, Span, StoredSource, digest
 from searoom.udfs.clock import DAY_S, MARGIN_S, midnight_s
 
 T = TypeVar("T")
 ONE_DAY = timedelta(days=1)
-METHOD_SECTIONS = {"tracks", "pairs", "regions", "encounters", "coverage"}
 
 
 @dataclass(frozen=True)

@@ -95,6 +95,10 @@ def day(bench: Bench) -> Rows:
     yield "The SQL baseline on Spark", _cost(spark)
     yield "The SQL baseline on DuckDB", _cost(duckdb)
     yield "A national day", f"{_cost(ours)}: {spark.seconds / ours.seconds:.1f} times Spark SQL's speed"
+    submitted = bench.repeat(
+        [BIN / "spark-submit", HERE.parent / "jobs/run.py", bench.days[0], "--warehouse", bench.warehouse]
+    )
+    yield "The same through spark-submit", f"{_cost(submitted)}: {spark.seconds / submitted.seconds:.1f} times"
     ratios = (
         f"{spark.seconds / further:.1f} times Spark SQL's speed, {further / duckdb.seconds:.2f} times DuckDB's time"
     )
@@ -194,13 +198,11 @@ def wide(bench: Bench) -> Rows:
     first = bench.days[0]
     zones = bench.made("zones", _zones) / "zones.geojson"
     year = bench.made("year", lambda folder: _year(bench.shared / "data/new-york-week", folder))
-    submit = [BIN / "spark-submit", "--driver-memory", "2g", HERE.parent / "jobs/run.py"]
     for name, command in (
         ("The day as 1,440 files", bench.searoom("run", bench.made("minutes", lambda folder: _split(first, folder)))),
         ("The day as one zip", bench.searoom("run", bench.made("zip", lambda folder: _zip(first, folder)))),
-        ("The day with 1,000 zones", bench.searoom("run", first, "--zones", zones)),
         ("The day through `analyse`, from Spark's CSV reader", [sys.executable, "-c", NOTEBOOK, first]),
-        ("The day through spark-submit", [*submit, first, "--warehouse", bench.warehouse]),
+        ("The day with 1,000 zones", bench.searoom("run", first, "--zones", zones)),
     ):
         yield name, _cost(bench.repeat(command, 1))
     for name, arguments in (

@@ -24,25 +24,27 @@ class Timing:
     """The peak proportional set size, which counts each shared page once."""
 
 
-def _proportional_bytes(parent: psutil.Popen) -> int:
+def _bytes(parent: psutil.Popen, proportional: bool) -> int:
     total = 0
     with suppress(psutil.Error):
         for process in [parent, *parent.children(recursive=True)]:
             with suppress(psutil.Error):
-                total += process.memory_full_info().pss
+                total += process.memory_full_info().pss if proportional else process.memory_info().rss
     return total
 
 
 def timed(command: Command, exit_code: int = 0) -> Timing:
     with tempfile.TemporaryFile("w+") as log:
-        start, peak = time.perf_counter(), 0
+        start, peak, most_resident = time.perf_counter(), 0, 0
         process = psutil.Popen(command, stdout=log, stderr=log)
         while True:
             try:
                 ended = process.wait(SAMPLE_S)
                 break
             except (psutil.TimeoutExpired, subprocess.TimeoutExpired):
-                peak = max(peak, _proportional_bytes(process))
+                # Reading the proportional size walks every page and slows the command, so only a new high gets that.
+                if (resident := _bytes(process, proportional=False)) > 1.02 * most_resident:
+                    most_resident, peak = resident, max(peak, _bytes(process, proportional=True))
         seconds = time.perf_counter() - start
         if ended != exit_code:
             log.seek(0)

@@ -24,7 +24,7 @@ from searoom.jobs.warehouse import Warehouse, side_by_side
 from searoom.jobs.wording import list_days
 from searoom.udfs.coverage import traffic_of
 
-CHUNK_REPORTS = 30_000_000
+CHUNK_REPORTS = 40_000_000
 CHUNK_DAYS = 31
 DAILY_TABLES = (POSITIONS, ENCOUNTERS, REGION_RISK, VESSEL_RISK, QUALITY, REJECTS, TRAFFIC)
 

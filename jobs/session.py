@@ -40,6 +40,8 @@ _ONE_MACHINE = {
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.driver.memory": "2g",
+}
+_LOCAL_WORKERS = {
     "spark.python.daemon.module": "searoom.jobs.worker_daemon",
     "spark.python.unix.domain.socket.enabled": "true",
     "spark.buffer.size": str(2**20),
@@ -101,7 +103,8 @@ def _start(settings: Spark, sedona: bool) -> SparkContext:
     if "PYSPARK_GATEWAY_PORT" in os.environ:  # spark-submit has started the JVM
         SparkContext._ensure_initialized()
         conf = SparkConf()
-        for key, value in (_DEFAULTS | settings.conf).items():
+        workers = _LOCAL_WORKERS if conf.get("spark.master", "local").startswith("local") else {}
+        for key, value in (_DEFAULTS | workers | settings.conf).items():
             conf.setIfMissing(key, value)
         return SparkContext(conf=conf)
     if not (os.environ.get("JAVA_HOME") or shutil.which("java")):
@@ -112,7 +115,7 @@ def _start(settings: Spark, sedona: bool) -> SparkContext:
     values = _DEFAULTS | {"spark.master": settings.master}
     if settings.master.startswith("local"):
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
-        values |= _ONE_MACHINE
+        values |= _ONE_MACHINE | _LOCAL_WORKERS
         if not sedona:
             values["spark.driver.extraJavaOptions"] = _LIGHT_JVM
     if sedona:

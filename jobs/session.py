@@ -29,7 +29,7 @@ _DEFAULTS = {
     # The UI and the event log show the command line, and with it the URL given to --publish.
     "spark.redaction.regex": "(?i)secret|password|token|access[.]?key|postgres(ql)?://",
     "spark.ui.showConsoleProgress": "false",
-    # A shuffled row is a block of floats, which compresses too little to repay the time.
+    # Tasks compress what they shuffle.
     "spark.shuffle.compress": "false",
     # A task has one core.
     "spark.executorEnv.OMP_NUM_THREADS": "1",
@@ -44,6 +44,7 @@ _ONE_MACHINE = {
 _LOCAL_WORKERS = {
     "spark.python.daemon.module": "searoom.jobs.worker_daemon",
     "spark.python.unix.domain.socket.enabled": "true",
+    "spark.shuffle.checksum.enabled": "false",  # it only explains damage, and no network is crossed
     "spark.buffer.size": str(2**20),
     # Keep freed memory for the next task: asking the system for it again takes a tenth of the time.
     "spark.executorEnv.ARROW_DEFAULT_MEMORY_POOL": "system",

@@ -17,6 +17,7 @@ from searoom.udfs.clock import DAY_S
 from searoom.udfs.columns import seconds, timestamps
 from searoom.udfs.compiled import Array
 from searoom.udfs.encounters import encounter_rows, is_ranked, join_meetings
+from searoom.udfs.packed import Packed, unpacked
 from searoom.udfs.particulars import is_irregular
 from searoom.udfs.slot import Risk, build_scene, fixes_around, meetings, overlap_s, region_risk, settle
 from searoom.udfs.spells import PIECE_S
@@ -59,9 +60,9 @@ class Slot:
 class Parcel:
     """Some ships' fixes for one slot."""
 
-    fixes: Array
+    fixes: Packed
     ships: Array
-    stops: Array
+    stops: Packed
 
 
 @dataclass(frozen=True)
@@ -84,9 +85,8 @@ class Scored:
 
 def parcel_for(part: Slot, tracks: Tracks, settings: Settings) -> Parcel:
     (start, end), (before, after) = part.watch, overlap_s(settings)
-    return Parcel(
-        fixes_around(tracks.fixes, start - before, end + after), tracks.ships, tracks.stops[tracks.stops["t"] < end]
-    )
+    fixes, stops = fixes_around(tracks.fixes, start - before, end + after), tracks.stops[tracks.stops["t"] < end]
+    return Parcel(Packed.of(fixes), tracks.ships, Packed.of(stops))
 
 
 def fleet_of(tracks: Tracks, midnight_s: int) -> Fleet:
@@ -105,9 +105,10 @@ def scene_of(part: Slot, parcels: Sequence[Parcel], settings: Settings) -> tuple
     order = _by_mmsi(ships)
     numbers = np.split(np.argsort(order).astype(np.int32), np.cumsum([len(parcel.ships) for parcel in parcels]))
 
-    def renumbered(parts: Sequence[Array]) -> Array:
-        fixes = _joined(parts)
-        fixes["ship"] = np.concatenate([numbers[n][each["ship"]] for n, each in enumerate(parts)])
+    def renumbered(parts: Sequence[Packed]) -> Array:
+        fixes, views = unpacked(parts)
+        for number, view in enumerate(views):
+            view["ship"] = numbers[number][view["ship"]]
         return fixes
 
     scene = build_scene(renumbered([parcel.fixes for parcel in parcels]), ships[order], *part.watch, settings)

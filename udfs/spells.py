@@ -120,7 +120,7 @@ def _note_spells(
 
 @kernel
 def find_spells(scene: Scene, first_tick: int, end_tick: int, rules: Record) -> Array:
-    """The SPELL records of these ticks. In each, `a` is the lower of the two ships."""
+    """The SPELL records of these ticks, by `a`, the lower of the two ships, and then by time."""
     states, ships, span = scene.states, len(scene.ships), (first_tick, end_tick)
     period = int(PERIOD_S // rules.tick_s)
     stopped_rows, starts = _stopped_by_period(states, first_tick, end_tick, period)
@@ -153,4 +153,4 @@ def find_spells(scene: Scene, first_tick: int, end_tick: int, rules: Record) -> 
                 new[n].crowd = crowd
                 spells[count + n] = new[n]
             count += begun
-    return spells[:count]
+    return spells[group_rows(spells["a"][:count], ships)[0]]

@@ -10,6 +10,7 @@ from searoom.conf.settings import Settings
 from searoom.udfs.compiled import cache_of
 from searoom.udfs.day import Fleet, Parcel, Slot, day_tables, parcel_for, scene_of, score_slot
 from searoom.udfs.jamming import spots_among
+from searoom.udfs.packed import Packed
 from searoom.udfs.records import FIX, SHIP
 from searoom.udfs.tracks import clean, positions
 from searoom.udfs.zones import Zoning
@@ -26,8 +27,8 @@ def _by_ship() -> None:
 
 
 def _by_slot() -> None:
-    ships, no_names = np.empty(0, SHIP), pa.array([], pa.string())
-    scene = scene_of(_SLOT, [Parcel(np.empty(0, FIX), ships, np.empty(0, FIX))], Settings())
+    ships, no_fixes, no_names = np.empty(0, SHIP), Packed.of(np.empty(0, FIX)), pa.array([], pa.string())
+    scene = scene_of(_SLOT, [Parcel(no_fixes, ships, no_fixes)], Settings())
     scored = score_slot(_SLOT, *scene, Zoning.none(), Settings())
     day_tables(0, [Fleet(ships, no_names, np.empty(0, bool))], [scored], no_names, Settings())
 

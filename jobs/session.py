@@ -40,6 +40,8 @@ _ONE_MACHINE = {
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.driver.memory": "2g",
+    # This JVM mostly schedules and passes bytes along, so its optimising compiler takes more time than it saves.
+    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData",
 }
 _LOCAL_WORKERS = {
     "spark.python.daemon.module": "searoom.jobs.worker_daemon",
@@ -51,8 +53,6 @@ _LOCAL_WORKERS = {
     "spark.executorEnv.MALLOC_MMAP_MAX_": "0",
     "spark.executorEnv.MALLOC_TRIM_THRESHOLD_": str(2**30),
 }
-# This JVM only schedules and passes bytes along, so its optimising compiler would take more time than it saves.
-_LIGHT_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData"
 
 
 @contextmanager
@@ -117,8 +117,6 @@ def _start(settings: Spark, sedona: bool) -> SparkContext:
     if settings.master.startswith("local"):
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
         values |= _ONE_MACHINE | _LOCAL_WORKERS
-        if not sedona:
-            values["spark.driver.extraJavaOptions"] = _LIGHT_JVM
     if sedona:
         values |= {"spark.jars": settings.sedona_jar} if settings.sedona_jar else {"spark.jars.packages": SEDONA}
     conf = SparkConf().setAll(list((values | settings.conf).items()))

@@ -1,6 +1,6 @@
 """Sedona's indexed join of points to the user's zones."""
 
-import pickle
+from array import array
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -17,7 +17,8 @@ Points = tuple[NDArray[Any], NDArray[Any]]
 """Longitudes and latitudes."""
 Hits = tuple[NDArray[Any], NDArray[Any]]
 """Places in an array of points, and for each a row of `zones` that holds it."""
-POINTS_PER_ROW = 65_536
+POINTS_PER_ROW = 4096
+"""Spark collects the hits of 128 such rows in memory before it spills any."""
 
 
 def zone_hits(context: SparkContext, points: "RDD[tuple[int, Points]]", zones: pa.Table) -> "RDD[tuple[int, Hits]]":
@@ -27,18 +28,19 @@ def zone_hits(context: SparkContext, points: "RDD[tuple[int, Points]]", zones: p
 
     session = sedona_session(context)
     shapes = zones["geometry"].to_pylist()
-    bounds = tuple(shapely.total_bounds(shapely.from_wkb(shapes)))
+    bounds = np.sort(shapely.bounds(shapely.from_wkb(shapes)), axis=0)
     outlines = session.createDataFrame(pa.table({"zone": np.arange(len(shapes), dtype=np.int32), "wkb": shapes}))
     outlines = outlines.selectExpr("zone", "ST_GeomFromWKB(wkb) as outline")
-    # Points cross into the JVM as Arrow batches: row by row, that would take longer than the join.
-    packed = session.createDataFrame(
-        points.flatMap(partial(_pack, bounds)), "key long, points binary", verifySchema=False
-    )
-    located = packed.mapInArrow(_unpack, "key long, row long, lon double, lat double")
+    # Points cross into the JVM and back as arrays: row by row, that would take longer than the join.
+    columns = "key int, row array<int>, lon array<double>, lat array<double>"
+    packed = session.createDataFrame(points.flatMap(partial(_pack, bounds)), columns, verifySchema=False)
+    located = packed.selectExpr("key", "inline(arrays_zip(row, lon, lat))")
     located = located.selectExpr("key", "row", "ST_Point(lon, lat) as point")
-    hits = located.join(sql.broadcast(outlines), sql.expr("ST_Intersects(outline, point)")).select("key", "row", "zone")
-    rows: RDD[Any] = hits.mapInArrow(_repack, "key long, hits binary").rdd
-    return rows.map(lambda row: (row.key, pickle.loads(row.hits)))
+    hits = located.join(sql.broadcast(outlines), sql.expr("ST_Intersects(outline, point)"))
+    count = len(shapes)
+    parts = hits.groupBy("key", sql.expr(f"row div {POINTS_PER_ROW} as part"))
+    rows: RDD[Any] = parts.agg(sql.expr(f"collect_list(bigint(row) * {count} + zone) as hits")).rdd
+    return rows.map(lambda row: (row.key, np.divmod(row.hits, count)))
 
 
 def sedona_session(context: SparkContext) -> Any:
@@ -55,25 +57,12 @@ def sedona_session(context: SparkContext) -> Any:
     return session
 
 
-def _pack(bounds: tuple[float, ...], item: tuple[int, Points]) -> Iterator[tuple[int, bytes]]:
+def _pack(bounds: NDArray[Any], item: tuple[int, Points]) -> Iterator[tuple[Any, ...]]:
+    """The points that are level with some zone, and due north or south of some. Each of the `bounds` is sorted."""
     key, (lon, lat) = item
-    west, south, east, north = bounds
-    near = np.flatnonzero((lon >= west) & (lon <= east) & (lat >= south) & (lat <= north))
+    west, south, east, north = bounds.T
+    near = np.flatnonzero(south.searchsorted(lat, "right") > north.searchsorted(lat))
+    near = near[west.searchsorted(lon[near], "right") > east.searchsorted(lon[near])].astype(np.int32)
     for start in range(0, len(near), POINTS_PER_ROW):
         rows = near[start : start + POINTS_PER_ROW]
-        yield key, pickle.dumps((rows, lon[rows], lat[rows]))
-
-
-def _unpack(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    for batch in batches:
-        for key, points in zip(batch["key"], batch["points"], strict=True):
-            rows, lon, lat = pickle.loads(points.as_py())
-            yield pa.record_batch({"key": np.full(len(rows), key.as_py()), "row": rows, "lon": lon, "lat": lat})
-
-
-def _repack(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    for batch in batches:
-        keys, rows, zones = (column.to_numpy() for column in batch.columns)
-        distinct = np.unique(keys)
-        hits = [pickle.dumps((rows[keys == key], zones[keys == key])) for key in distinct]
-        yield pa.record_batch({"key": distinct, "hits": pa.array(hits, pa.binary())})
+        yield key, *(array(column.dtype.char, column.tobytes()) for column in (rows, lon[rows], lat[rows]))

@@ -29,8 +29,9 @@ from pyarrow import csv
 
 from searoom.conf.layouts import DANISH_HEADER
 from searoom.conf.settings import Settings
-from searoom.jobs.ingest import ingest, plan_source
+from searoom.jobs.ingest import ingest
 from searoom.jobs.session import spark_context
+from searoom.jobs.source_reading import plan_source
 from searoom.jobs.sources import find_sources
 from searoom.jobs.storage import Storage
 

@@ -19,9 +19,10 @@ from searoom.conf.input_tables import REGISTER, REPORTS, ZONES
 from searoom.conf.schema import Table
 from searoom.conf.settings import Settings, load_settings
 from searoom.conf.tables import TABLES
-from searoom.jobs.ingest import ingest, plan_source
+from searoom.jobs.ingest import ingest
 from searoom.jobs.session import is_local, spark_context
 from searoom.jobs.snapshot import Snapshot
+from searoom.jobs.source_reading import plan_source
 from searoom.jobs.sources import find_sources
 from searoom.jobs.stages import compute_days
 from searoom.jobs.storage import DataFile, Storage, locate, normalise

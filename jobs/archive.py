@@ -23,8 +23,7 @@ from searoom.jobs.stored_reports import BUCKETS, read_reports
 from searoom.jobs.warehouse import Warehouse
 from searoom.jobs.wording import list_days
 from searoom.udfs.clock import DAY_S, day_of
-from searoom.udfs.columns import timestamps
-from searoom.udfs.compiled import Array
+from searoom.udfs.columns import Array, timestamps
 from searoom.udfs.heard import Fixes
 from searoom.udfs.region_history import HISTORY_COLUMNS, Usual
 from searoom.udfs.wake import WAKE_S

@@ -18,8 +18,9 @@ from searoom.jobs.plan import ONE_DAY, Basis, in_chunks, inputs_fingerprints
 from searoom.jobs.progress import spark_progress
 from searoom.jobs.region_list import update_regions
 from searoom.jobs.run_record import RunRecord
-from searoom.jobs.stages import DayResult, compute_days
+from searoom.jobs.stages import compute_days
 from searoom.jobs.storage import DataFile
+from searoom.jobs.tasks import Finished
 from searoom.jobs.warehouse import Warehouse, side_by_side
 from searoom.jobs.wording import list_days
 from searoom.udfs.coverage import traffic_of
@@ -60,7 +61,7 @@ class Computation:
                 committing.result()
         return list(days)
 
-    def _commit(self, days: Sequence[date], results: Mapping[date, DayResult]) -> None:
+    def _commit(self, days: Sequence[date], results: Mapping[date, Finished]) -> None:
         """Each step can be repeated, and the days stay pending until the last."""
         warehouse, ledger = self._warehouse, self._ledger
         with self._record.timing("commit", days=days):
@@ -82,7 +83,7 @@ class Computation:
             gaps = update_coverage(warehouse, reports, days, self._basis.settings.coverage)
             self._mark_done(days, results, versions, gaps)
 
-    def _summarise(self, day: date, result: DayResult) -> tuple[set[str], list[DataFile]]:
+    def _summarise(self, day: date, result: Finished) -> tuple[set[str], list[DataFile]]:
         """The regions that a day names, and its file of `traffic`."""
         storage = self._warehouse.storage
         own = [file for file in result.files if file.table == REGION_RISK.name and file.rows]
@@ -96,7 +97,7 @@ class Computation:
     def _mark_done(
         self,
         days: Sequence[date],
-        results: Mapping[date, DayResult],
+        results: Mapping[date, Finished],
         versions: Mapping[str, int],
         gaps: Mapping[date, bool],
     ) -> None:

@@ -15,8 +15,7 @@ from searoom.jobs.replay import Regions, forecaster_of
 from searoom.jobs.storage import DataFile, Storage
 from searoom.jobs.warehouse import Warehouse
 from searoom.udfs.as_of import HORIZONS
-from searoom.udfs.columns import timestamps
-from searoom.udfs.compiled import Array
+from searoom.udfs.columns import Array, timestamps
 from searoom.udfs.memory import Recall
 from searoom.udfs.offsets import places
 from searoom.udfs.region_history import HORIZONS_MIN, NEAR, PERIODS_MIN, STARTS_S

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from searoom.conf.input_tables import QUALITY, REJECTS
 from searoom.conf.reading import Reading
 from searoom.conf.settings import Settings
-from searoom.jobs.source_reading import Plan, Stray, plan_source, read_part, sentence
+from searoom.jobs.source_reading import Plan, read_part, sentence
 from searoom.jobs.sources import Source
 from searoom.jobs.storage import DataFile, Storage
 from searoom.jobs.stored_reports import write_reports
@@ -23,8 +23,6 @@ from searoom.udfs.readers.tally import Forgotten, Sorted, Spans, Tally, sort_row
 
 if TYPE_CHECKING:
     from pyspark import SparkContext
-
-__all__ = ["Ingested", "Plan", "Stray", "ingest", "plan_source"]
 
 FILE_ROWS = 1_000_000
 # Work is measured in the bytes of plain CSV that take as long.

@@ -16,7 +16,7 @@ from searoom.jobs.stored_reports import share_of_buckets
 from searoom.jobs.stored_windows import BACKWARDS, SCORED, TRAINING, Period, StoredWindows, Written, write_set
 from searoom.udfs.as_of import LOOKAHEAD_S, LOOKBACK_S, futures, ships_as_of, speed_kn
 from searoom.udfs.clock import DAY_S, midnight_s
-from searoom.udfs.compiled import Array
+from searoom.udfs.columns import Array
 from searoom.udfs.region_history import Truth
 from searoom.udfs.region_windows import labelled
 from searoom.udfs.rules import rules_of

@@ -1,6 +1,8 @@
 """The steps of a run, in the order that lets it be killed anywhere and repeated."""
 
+from dataclasses import replace
 from datetime import date
+from functools import partial
 from importlib import import_module
 
 from searoom.conf.input_tables import REGISTER, ZONES
@@ -13,12 +15,13 @@ from searoom.jobs.plan import content_fingerprint, in_chunks
 from searoom.jobs.progress import say, spark_progress
 from searoom.jobs.request import Work
 from searoom.jobs.run_record import RunRecord
+from searoom.jobs.source_reading import plan_or_error
 from searoom.jobs.sources import Source
 from searoom.jobs.warehouse import Warehouse
 from searoom.jobs.wording import count, printable
 
 BATCH_BYTES = 2_000_000_000
-BATCH_FILES = 200
+BATCH_FILES = 2_000
 
 
 class Night:
@@ -34,13 +37,10 @@ class Night:
     def run(self) -> None:
         warehouse, work, ledger = self._warehouse, self.work, self.work.ledger
         finish_loading(warehouse, ledger)
-        for source, problem in work.unreadable.items():
-            note_failure(ledger, source, problem)
-            self._fail(source, problem)
         ledger.mark_pending(work.redo)
-        ledger.save_sources()
-        inputs = [source.location for source in work.plans]
+        inputs = [source.location for source in (*work.plans, *work.unopened)]
         with spark_on_demand(warehouse, work.basis, self.record, inputs, self._prepare) as spark:
+            self._open(spark)
             self._load(spark)
             nothing_but_failures = self.failed and not (self.loaded or work.unchanged or ledger.pending)
             if not nothing_but_failures:
@@ -54,12 +54,25 @@ class Night:
         for table in (*import_module("searoom.jobs.computing").DAILY_TABLES, REGIONS, COVERAGE):
             self._warehouse.open_or_create(table)
 
+    def _open(self, spark: GetSpark) -> None:
+        """Read the headers that the request left unread, and note the files that fail there."""
+        if unopened := self.work.unopened:
+            context, plan = spark(), partial(plan_or_error, self.work.basis.settings)
+            with self.record.timing("open"), spark_progress(context, f"Opening {count(len(unopened), 'more file')}"):
+                headers = context.parallelize(unopened, context.defaultParallelism).map(plan).collect()
+            self.work = replace(self.work, headers=self.work.headers | dict(zip(unopened, headers, strict=True)))
+        for source, problem in self.work.unreadable.items():
+            note_failure(self.work.ledger, source, problem)
+            self._fail(source, problem)
+        self.work.ledger.save_sources()
+
     def _load(self, spark: GetSpark) -> None:
         work, settings = self.work, self.work.basis.settings
+        read = 0
         for batch in in_chunks(work.plans, lambda source: source.size, BATCH_BYTES, BATCH_FILES):
             context, size = spark(), sum(source.size for source in batch)
-            read = len(self.loaded) + len(self.failed) + len(batch)
-            label = f"Reading {count(len(batch), 'file')}, {size / 1e6:,.1f} MB ({read} of {len(work.reasons)})"
+            read += len(batch)
+            label = f"Reading {count(len(batch), 'file')}, {size / 1e6:,.1f} MB ({read} of {len(work.plans)})"
             with self.record.timing("read", sources=[source.source_id for source in batch]):
                 with spark_progress(context, label):
                     plans = [work.plans[source] for source in batch]

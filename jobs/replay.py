@@ -26,7 +26,7 @@ from searoom.jobs.session import sql_session
 from searoom.jobs.stored_reports import share_of_buckets
 from searoom.jobs.wording import list_days
 from searoom.udfs.as_of import ships_as_of
-from searoom.udfs.compiled import Array
+from searoom.udfs.columns import Array
 from searoom.udfs.heard import Fixes
 from searoom.udfs.memory import Recall
 from searoom.udfs.projection import PROJECTED_COLUMNS, Projector

@@ -13,8 +13,7 @@ import shapely
 from searoom.conf.risk_tables import ENCOUNTERS, KINDS, UNRANKED_KINDS
 from searoom.jobs.report_page import Data, rounded
 from searoom.jobs.report_scope import Scope
-from searoom.udfs.columns import floats, seconds
-from searoom.udfs.compiled import Array
+from searoom.udfs.columns import Array, floats, seconds
 
 MOST_LISTED = 15_000
 LISTED_PER_KIND = 4000

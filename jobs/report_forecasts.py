@@ -23,8 +23,7 @@ from searoom.jobs.report_page import Data, rounded
 from searoom.jobs.report_scope import Scope
 from searoom.jobs.report_tracks import Tracks, together
 from searoom.jobs.warehouse import Warehouse
-from searoom.udfs.columns import floats
-from searoom.udfs.compiled import Array
+from searoom.udfs.columns import Array, floats
 from searoom.udfs.playback import SHIP_SERIES, apart_m, play
 from searoom.udfs.records import SHIP
 

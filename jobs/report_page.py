@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from searoom.udfs.compiled import Array
+from searoom.udfs.columns import Array
 
 Data = dict[str, Any]
 """What the page reads. It may hold arrays and times, which become lists (NaN as null) and seconds since 1970."""

@@ -16,7 +16,7 @@ from searoom.jobs.report_page import Data
 from searoom.jobs.report_scope import Scope
 from searoom.jobs.wording import count
 from searoom.udfs.clock import DAY_S, midnight_s
-from searoom.udfs.compiled import Array
+from searoom.udfs.columns import Array
 
 OUTCOMES = {
     "kept": "Used in the tracks",

@@ -14,8 +14,7 @@ from searoom.jobs.report_page import Data, rounded
 from searoom.jobs.report_quality import Gap
 from searoom.jobs.report_scope import Scope
 from searoom.udfs.clock import DAY_S
-from searoom.udfs.columns import seconds
-from searoom.udfs.compiled import Array
+from searoom.udfs.columns import Array, seconds
 
 MOST_REGIONS = 5000
 PERIOD_H = PERIOD_S / 3600

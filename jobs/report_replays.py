@@ -16,8 +16,7 @@ from searoom.jobs.report_page import Data, rounded
 from searoom.jobs.report_scope import Scope
 from searoom.jobs.report_tracks import Tracks, nearest_in_time, read_fixes, read_ships, together
 from searoom.udfs.clock import DAY_S, day_of
-from searoom.udfs.columns import seconds, timestamps
-from searoom.udfs.compiled import Array
+from searoom.udfs.columns import Array, seconds, timestamps
 from searoom.udfs.geo import NM
 from searoom.udfs.kinds import SHIP_A, SHIP_B
 from searoom.udfs.playback import PAIR_SERIES, SHIP_SERIES, Playback, apart_m, play

@@ -27,7 +27,7 @@ from searoom.jobs.snapshot import Snapshot
 from searoom.jobs.warehouse import Warehouse
 from searoom.jobs.wording import list_days, list_ranges, printable
 from searoom.udfs.clock import DAY_S, midnight_s
-from searoom.udfs.compiled import Array
+from searoom.udfs.columns import Array
 
 MOST_STEPS = 200
 _STEPS_S = (PERIOD_S, 1800, 3600, 3 * 3600, 6 * 3600, 12 * 3600)

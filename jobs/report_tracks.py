@@ -11,8 +11,7 @@ from searoom.conf.input_tables import REGISTER, REPORTS
 from searoom.conf.risk_tables import POSITIONS, VESSEL_RISK
 from searoom.jobs.report_scope import Scope
 from searoom.udfs.clock import DAY_S, MARGIN_S, day_of
-from searoom.udfs.columns import floats, seconds, timestamps
-from searoom.udfs.compiled import Array
+from searoom.udfs.columns import Array, floats, seconds, timestamps
 from searoom.udfs.particulars import commonest, describe_ships
 from searoom.udfs.playback import apart_m
 from searoom.udfs.records import FIX

@@ -6,8 +6,7 @@ from pandas.util import hash_array
 from searoom.conf.risk_tables import POSITIONS
 from searoom.jobs.report_page import Data, rounded
 from searoom.jobs.report_scope import Scope
-from searoom.udfs.columns import seconds
-from searoom.udfs.compiled import Array
+from searoom.udfs.columns import Array, seconds
 
 MOST_POINTS = 1_200_000
 PER_DEGREE = 10_000

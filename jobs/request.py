@@ -4,6 +4,7 @@ import argparse
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property, partial
 
 import pyarrow as pa
 
@@ -12,12 +13,15 @@ from searoom.conf.input_tables import REGISTER, ZONES
 from searoom.conf.settings import Settings
 from searoom.jobs.arguments import within
 from searoom.jobs.forgotten import Forgotten
-from searoom.jobs.ingest import Plan, Stray, plan_source
 from searoom.jobs.ledger import Ledger
 from searoom.jobs.plan import Basis, days_touched, source_fingerprint, why_due
+from searoom.jobs.source_reading import Plan, Stray, plan_or_error
 from searoom.jobs.sources import Source, find_sources
 from searoom.jobs.warehouse import Warehouse
 from searoom.jobs.wording import count, list_days
+
+HEADERS_AT_ONCE = 64
+"""Of the files found in folders, so many are opened before the run starts. Spark's tasks open the rest."""
 
 
 @dataclass(frozen=True)
@@ -28,16 +32,36 @@ class Work:
     forgotten: Forgotten
     basis: Basis
     reasons: dict[Source, str]
-    """Why each file that must be read is due."""
-    plans: dict[Source, Plan]
-    unreadable: dict[Source, str]
+    """Why each file that must be opened is due."""
+    headers: dict[Source, Plan | UserError]
+    """What the start of each has shown, for those opened so far."""
     unchanged: list[Source]
     barred: list[Source]
     """Files that were forgotten."""
-    skipped: list[str]
-    """Files that are not data."""
+    not_data: list[str]
+    """Files that, by their names, are not data."""
     redo: list[date]
     """Stored days to compute again whatever the files bring."""
+
+    @property
+    def unopened(self) -> list[Source]:
+        return [source for source in self.reasons if source not in self.headers]
+
+    @cached_property
+    def plans(self) -> dict[Source, Plan]:
+        return {source: plan for source in self.reasons if isinstance(plan := self.headers.get(source), Plan)}
+
+    @property
+    def unreadable(self) -> dict[Source, str]:
+        return {s: str(h) for s, h in self.headers.items() if isinstance(h, UserError) and not self._is_stray(s)}
+
+    @property
+    def skipped(self) -> list[str]:
+        """Files that were never meant as AIS data."""
+        return sorted([*self.not_data, *(source.uri for source in self.headers if self._is_stray(source))])
+
+    def _is_stray(self, source: Source) -> bool:
+        return isinstance(self.headers[source], Stray) and source.source_id not in self.ledger.sources
 
 
 class Request:
@@ -58,7 +82,7 @@ class Request:
             from searoom.udfs.readers.register import read_register
 
             self.register = read_register(args.register, settings.reading)
-        self._plans: dict[Source, Plan | UserError] = {}
+        self._headers: dict[Source, Plan | UserError] = {}
 
     def against(self, warehouse: Warehouse) -> Work:
         """Raises UserError if the request is a mistake. A file's header is read once, however often this is called."""
@@ -79,20 +103,23 @@ class Request:
                 reasons[source] = reason
             else:
                 unchanged.append(source)
-        plans, unreadable, strays = self._read_headers(list(reasons), ledger)
-        for source, problem in (unreadable | strays).items():
-            if source.named or not (plans or unchanged or barred):
-                raise UserError(problem)
+        first = [source for number, source in enumerate(reasons) if source.named or number < HEADERS_AT_ONCE]
+        headers = self._read_headers(first)
+        if self._args.dry_run or not _any_readable(headers):
+            headers = self._read_headers(list(reasons))
+        anything_good = _any_readable(headers) or unchanged or barred
+        for source, header in sorted(headers.items(), key=lambda item: isinstance(item[1], Stray)):
+            if isinstance(header, UserError) and (source.named or not anything_good):
+                raise header
         return Work(
             ledger=ledger,
             forgotten=forgotten,
             basis=basis,
-            reasons={source: reason for source, reason in reasons.items() if source not in strays},
-            plans=plans,
-            unreadable=unreadable,
+            reasons=reasons,
+            headers=headers,
             unchanged=unchanged,
             barred=barred,
-            skipped=sorted([*self._skipped, *(source.uri for source in strays)]),
+            not_data=self._skipped,
             redo=self._redo(ledger, basis),
         )
 
@@ -101,28 +128,11 @@ class Request:
             raise UserError("Name the AIS files, folders or globs to read (see `searoom run --help`).")
         warehouse.require()
 
-    def _read_headers(
-        self, sources: list[Source], ledger: Ledger
-    ) -> tuple[dict[Source, Plan], dict[Source, str], dict[Source, str]]:
-        """The files that can be read, those that cannot, and those that were never meant as AIS data."""
-
-        def plan(source: Source) -> Plan | UserError:
-            try:
-                return self._plans.get(source) or plan_source(source, self._settings)
-            except UserError as error:
-                return error
-
+    def _read_headers(self, sources: list[Source]) -> dict[Source, Plan | UserError]:
+        new = [source for source in sources if source not in self._headers]
         with ThreadPoolExecutor(8) as threads:  # on S3 each header is a round trip
-            self._plans = dict(zip(sources, threads.map(plan, sources), strict=True))
-        plans, unreadable, strays = {}, {}, {}
-        for source, result in self._plans.items():
-            if isinstance(result, Plan):
-                plans[source] = result
-            elif isinstance(result, Stray) and source.source_id not in ledger.sources:
-                strays[source] = str(result)
-            else:
-                unreadable[source] = str(result)
-        return plans, unreadable, strays
+            self._headers |= zip(new, threads.map(partial(plan_or_error, self._settings), new), strict=True)
+        return {source: self._headers[source] for source in sources}
 
     def _redo(self, ledger: Ledger, basis: Basis) -> list[date]:
         first, last = self._args.first, self._args.last
@@ -137,3 +147,7 @@ class Request:
             if stored := ledger.sources.get(source.source_id):
                 days |= days_touched(stored.spans, ()) & stale.keys()
         return sorted(days)
+
+
+def _any_readable(headers: dict[Source, Plan | UserError]) -> bool:
+    return any(isinstance(header, Plan) for header in headers.values())

@@ -10,9 +10,11 @@ from searoom.conf.reading import Reading
 from searoom.conf.settings import Settings
 from searoom.jobs.sources import Source, locate_input
 from searoom.udfs.readers import bzip2, formats, parquet, streams
+from searoom.udfs.readers.clocks import time_of
 from searoom.udfs.readers.rows import BadFile, NotAis, Recipe, Rows
 from searoom.udfs.readers.streams import Block, Stream
-from searoom.udfs.readers.tally import Spans, sort_rows
+from searoom.udfs.readers.tally import Spans, spans_of
+from searoom.udfs.readers.times import times_us
 
 _HEAD_BYTES = 256 << 10
 _DATE_SEARCH_BLOCKS = 64
@@ -73,6 +75,13 @@ def plan_source(source: Source, settings: Settings) -> Plan:
         raise (Stray if stray else UserError)(sentence(source, fault)) from None
 
 
+def plan_or_error(settings: Settings, source: Source) -> Plan | UserError:
+    try:
+        return plan_source(source, settings)
+    except UserError as error:
+        return error
+
+
 def _plan(source: Source, reading: Reading) -> Plan:
     with _opened(source) as (file, content), streams.naming_damage():
         start = content.read(8)
@@ -93,7 +102,8 @@ def _plan(source: Source, reading: Reading) -> Plan:
         first = formats.read_block(Block(head[plan.recipe.preamble_bytes :]), replace(plan.recipe, types={}))
     later = islice(read_part(replace(plan, recipe=replace(plan.recipe, types={})), reading), _DATE_SEARCH_BLOCKS)
     recipe = formats.with_clock(plan.recipe, first, later, reading)
-    return replace(plan, recipe=recipe, spans=sort_rows(first, recipe, reading, weigh=False).tally.spans)
+    times = times_us(time_of(first.fields), recipe.clock)
+    return replace(plan, recipe=recipe, spans=spans_of(times[times >= 0]))
 
 
 def _head(source: Source, codec: str | None, recoded: bool, reading: Reading) -> bytes:

@@ -1,10 +1,10 @@
 """The Spark job that computes days: tasks by ship, a shuffle by slot of time, and a shuffle by day."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 from pyspark import RDD, SparkContext
 
@@ -12,11 +12,11 @@ from searoom.conf.settings import Settings
 from searoom.jobs.progress import say
 from searoom.jobs.session import is_local
 from searoom.jobs.storage import DataFile, Storage
-from searoom.jobs.stored_reports import BUCKETS, GROUPS
+from searoom.jobs.stored_reports import BUCKETS, groups_for
 from searoom.jobs.tasks import DayPlan, Finished, Tasks
 from searoom.jobs.zoning import zone_hits
 from searoom.udfs import warm_up
-from searoom.udfs.compiled import Array
+from searoom.udfs.columns import Array
 from searoom.udfs.day import SLOT_COUNTS
 
 TASK_REPORTS = 1_500_000
@@ -29,13 +29,6 @@ MOST_TASK_REPORTS = 7_000_000
 """To keep below this, a day is cut finer even where that costs time."""
 
 
-@dataclass(frozen=True)
-class DayResult:
-    files: list[DataFile]
-    cells: list[str]
-    counts: dict[str, int]
-
-
 def compute_days(
     context: SparkContext,
     storage: Storage,
@@ -44,20 +37,20 @@ def compute_days(
     zones: pa.Table,
     register: pa.Table,
     sources: Mapping[str, str],
-) -> dict[date, DayResult]:
+) -> dict[date, Finished]:
     """Write these days' tables, uncommitted. `reports[day]` lists the report files of the day and its neighbours."""
     if is_local(context) and not warm_up.DONE.exists():
         say("Compiling the kernels, which is needed once on each machine")
         context.parallelize(warm_up.HALVES, len(warm_up.HALVES)).foreach(lambda half: half())
         warm_up.mark_done()
     zones = zones.sort_by("name")
-    results: dict[date, DayResult] = {}
+    results: dict[date, Finished] = {}
     spots: dict[date, Array | None] = dict.fromkeys(reports)
     while spots:
         plans = _plan({day: reports[day] for day in spots}, sources, spots, context.defaultParallelism)
         keys = {plan.first_key + slot: plan for plan in plans for slot in range(plan.slots)}
         finished = dict(zip(spots, _run(context, Tasks(storage, settings, zones, register, keys), plans), strict=True))
-        results |= {day: DayResult(done.files, done.cells, done.counts) for day, done in finished.items()}
+        results |= finished
         spots = {day: done.spots for day, done in finished.items() if done.spots is not None}
     return results
 
@@ -72,9 +65,10 @@ def _plan(
     for number, (day, listed) in enumerate(reports.items()):
         # Of equal reports, the one from the first source is kept.
         files = sorted(listed, key=lambda file: sources[str(file.partition["source_id"])])
-        rows = sum(file.rows for file in files if file.partition["day"] == day)
+        sizes = np.array([file.rows for file in files if file.day == day])
+        rows, groups = sizes.sum(), np.average([groups_for(size) for size in sizes], weights=sizes)
         tasks = max(rows / TASK_REPORTS, min(cores / len(reports), rows / LEAST_TASK_REPORTS), 1)
-        wanted = max(min(tasks, GROUPS), rows / MOST_TASK_REPORTS)
+        wanted = max(min(tasks, max(groups, cores)), rows / MOST_TASK_REPORTS)
         shares = next((2**power for power in range(BUCKETS.bit_length()) if 2**power >= wanted), BUCKETS)
         wanted = max(min(tasks, LONG_SLOTS), rows / MOST_TASK_REPORTS)
         slots = next((count for count in SLOT_COUNTS if count >= wanted), SLOT_COUNTS[-1])

@@ -16,7 +16,7 @@ from searoom.udfs.clock import DAY_S, day_of
 
 BUCKETS = 1024
 GROUPS = 32
-"""The row groups in a file of the usual size. More tasks than this would each read rows that are not theirs."""
+"""The row groups in a file of the usual size."""
 LEAST_GROUP_ROWS, MOST_GROUP_ROWS = 8_192, 131_072
 
 
@@ -37,10 +37,15 @@ def _write_day(storage: Storage, reports: pa.Table, day: date, source_id: str) -
     hashes = ((reports["mmsi"].to_numpy().astype(np.uint32) * np.uint32(2654435769)) >> 16).astype(np.uint16)
     order = np.argsort(hashes, kind="stable")
     buckets = hashes[order] // (2**16 // BUCKETS)
-    groups = 2 ** int(np.log2(np.clip(len(reports) / LEAST_GROUP_ROWS, 1, max(GROUPS, len(reports) / MOST_GROUP_ROWS))))
+    groups = groups_for(len(reports))
     cuts = np.searchsorted(buckets, np.arange(0, BUCKETS, BUCKETS // groups)).tolist()
     ordered = reports.combine_chunks().take(order.astype(np.int32)).append_column("bucket", pa.array(buckets))
     return storage.write(REPORTS, ordered, {"day": day, "source_id": source_id}, cuts)
+
+
+def groups_for(rows: float) -> int:
+    """The row groups in a file of that size. More tasks than this each read rows that are not theirs."""
+    return int(2 ** int(np.log2(np.clip(rows / LEAST_GROUP_ROWS, 1, max(GROUPS, rows / MOST_GROUP_ROWS)))))
 
 
 def share_of_buckets(index: int, count: int) -> range:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
@@ -11,28 +10,25 @@ import numpy as np
 import pyarrow as pa
 
 from searoom.conf.input_tables import CLEANING, KEPT, QUALITY, REJECTS
-from searoom.conf.risk_tables import POSITIONS, UNRANKED_KINDS
+from searoom.conf.risk_tables import ENCOUNTERS, POSITIONS, REGION_RISK, UNRANKED_KINDS, VESSEL_RISK
+from searoom.conf.schema import Table
 from searoom.conf.settings import Settings
-from searoom.conf.tables import TABLES
-from searoom.jobs.storage import DataFile, Storage
+from searoom.jobs.storage import DataFile, Partition, Storage
 from searoom.jobs.stored_reports import read_reports, share_of_buckets
 from searoom.udfs import cleaning
 from searoom.udfs.clock import DAY_S, MARGIN_S, midnight_s
-from searoom.udfs.columns import seconds
-from searoom.udfs.compiled import Array
+from searoom.udfs.columns import Array, seconds
 from searoom.udfs.day import (
-    THREADS,
     Fleet,
     Parcel,
     Scored,
     Slot,
-    day_tables,
     fleet_of,
-    in_parts,
     parcel_for,
     scene_of,
     score_slot,
 )
+from searoom.udfs.finish import day_tables
 from searoom.udfs.jamming import spots_among
 from searoom.udfs.states import Scene
 from searoom.udfs.tracks import NO_SPOTS, clean, positions
@@ -72,7 +68,7 @@ class Cleaned:
 class Finished:
     files: list[DataFile]
     cells: list[str]
-    counts: dict[str, int]
+    counts: Counter[str]
     spots: Array | None
     """Jamming that only the whole fleet showed. The day must be computed again without those fixes."""
 
@@ -92,14 +88,16 @@ class Tasks:
         reports = read_reports(self.storage, plan.reports, buckets, start - MARGIN_S, start + DAY_S + MARGIN_S)
         tracks = clean(reports, self.settings, self.register, NO_SPOTS if plan.spots is None else plan.spots)
         outcomes, rejects = _account(reports, tracks.outcomes, plan)
-        partition: dict[str, date | str] = {"day": plan.day, "made_by": CLEANING}
-        files = [self.storage.write(REJECTS, rejects, partition)] if len(rejects) else []
-        points = positions(tracks, start, start + DAY_S, self.settings)
-        files += [self.storage.write(POSITIONS, points, {"day": plan.day})] if len(points) else []
-        del reports, points
+        files = self._store(REJECTS, rejects, plan)
+        files += self._store(POSITIONS, positions(tracks, start, start + DAY_S, self.settings), plan)
+        del reports
         yield plan.first_key, (share, Cleaned(fleet_of(tracks, start), files, outcomes, tracks.jumps))
         for key in range(plan.first_key, plan.first_key + plan.slots):
             yield key, (share, parcel_for(plan.slot(key), tracks, self.settings))
+
+    def _store(self, table: Table, rows: pa.Table, plan: DayPlan) -> list[DataFile]:
+        known: Partition = {"day": plan.day, "made_by": CLEANING}
+        return [self.storage.write(table, rows, {name: known[name] for name in table.partition_by})] if rows else []
 
     def _scene(self, key: Key, received: Sequence[tuple[int, Any]]) -> tuple[Scene, Array]:
         parcels = {share: item for share, item in received if isinstance(item, Parcel)}
@@ -130,23 +128,27 @@ class Tasks:
         slots = {key: item for key, item in received if isinstance(item, Scored)}
         plan = self.plans[min(slots)]
         if plan.spots is None and len(spots := spots_among([share.jumps for share in shares], self.settings)):
-            yield Finished([], [], {}, spots)
+            yield Finished([], [], Counter(), spots)
             return
-        zone_names = self.zones["name"].combine_chunks()
-        fleets = [share.fleet for share in shares]
-        tables = day_tables(midnight_s(plan.day), fleets, list(slots.values()), zone_names, self.settings)
-        files = [file for share in shares for file in share.files]
-        parts = [(name, rows[part]) for name, rows in tables.items() if len(rows) for part in in_parts(len(rows))]
-        with ThreadPoolExecutor(THREADS) as threads:
-            files += threads.map(lambda part: self.storage.write(TABLES[part[0]], part[1], {"day": plan.day}), parts)
+        zone_names, fleets = self.zones["name"].combine_chunks(), [share.fleet for share in shares]
+
+        def keep(encounters: pa.Table) -> tuple[list[DataFile], Counter[str]]:
+            return self._store(ENCOUNTERS, encounters, plan), _count(encounters)
+
+        tables = day_tables(midnight_s(plan.day), fleets, list(slots.values()), zone_names, self.settings, keep)
         outcomes = sum((share.outcomes for share in shares), Counter[tuple[str, str]]())
-        if outcomes:
-            quality = [{"source": s, "outcome": o, "rows": rows} for (s, o), rows in sorted(outcomes.items())]
-            files.append(
-                self.storage.write(QUALITY, pa.Table.from_pylist(quality), {"day": plan.day, "made_by": CLEANING})
-            )
-        cells = set(tables["region_risk"]["region"].unique().to_pylist()) - set(zone_names.to_pylist())
-        yield Finished(files, sorted(cells), _counts(tables, outcomes), None)
+        quality = [{"source": s, "outcome": o, "rows": rows} for (s, o), rows in sorted(outcomes.items())]
+        files = [
+            *(file for share in shares for file in share.files),
+            *(file for stored, _ in tables.encounters for file in stored),
+            *self._store(REGION_RISK, tables.region_risk, plan),
+            *self._store(VESSEL_RISK, tables.vessel_risk, plan),
+            *self._store(QUALITY, pa.Table.from_pylist(quality), plan),
+        ]
+        kept = sum(rows for (_, outcome), rows in outcomes.items() if outcome == KEPT)
+        counts = Counter(reports=outcomes.total(), kept=kept, ships=len(tables.vessel_risk))
+        cells = set(tables.region_risk["region"].unique().to_pylist()) - set(zone_names.to_pylist())
+        yield Finished(files, sorted(cells), sum((counted for _, counted in tables.encounters), counts), None)
 
 
 def _account(reports: pa.Table, outcomes: Array, plan: DayPlan) -> tuple[Counter[tuple[str, str]], pa.Table]:
@@ -168,14 +170,10 @@ def _account(reports: pa.Table, outcomes: Array, plan: DayPlan) -> tuple[Counter
     return counts, pa.table({name: refused[name] for name in refused.column_names} | more)
 
 
-def _counts(tables: Mapping[str, pa.Table], outcomes: Counter[tuple[str, str]]) -> dict[str, int]:
-    encounters = tables["encounters"]
+def _count(encounters: pa.Table) -> Counter[str]:
     kinds = {row["values"]: row["counts"] for row in encounters["kind"].value_counts().to_pylist()}
-    return {
-        "reports": outcomes.total(),
-        "kept": sum(rows for (_, outcome), rows in outcomes.items() if outcome == KEPT),
-        "ships": len(tables["vessel_risk"]),
-        "encounters": len(encounters),
-        "ranked": sum(rows for kind, rows in kinds.items() if kind not in UNRANKED_KINDS),
-        "possible_contacts": int(encounters["possible_contact"].to_numpy().sum()),
-    }
+    return Counter(
+        encounters=len(encounters),
+        ranked=sum(rows for kind, rows in kinds.items() if kind not in UNRANKED_KINDS),
+        possible_contacts=int(encounters["possible_contact"].to_numpy().sum()),
+    )

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 from pyspark import RDD, SparkContext
 
 from searoom.conf.errors import UserError
 from searoom.jobs.session import sql_session
+from searoom.udfs.columns import Array
 
-Points = tuple[NDArray[Any], NDArray[Any]]
+Points = tuple[Array, Array]
 """Longitudes and latitudes."""
-Hits = tuple[NDArray[Any], NDArray[Any]]
+Hits = tuple[Array, Array]
 """Places in an array of points, and for each a row of `zones` that holds it."""
 POINTS_PER_ROW = 4096
 """Spark collects the hits of 128 such rows in memory before it spills any."""
@@ -57,7 +57,7 @@ def sedona_session(context: SparkContext) -> Any:
     return session
 
 
-def _pack(bounds: NDArray[Any], item: tuple[int, Points]) -> Iterator[tuple[Any, ...]]:
+def _pack(bounds: Array, item: tuple[int, Points]) -> Iterator[tuple[Any, ...]]:
     """The points that are level with some zone, and due north or south of some. Each of the `bounds` is sorted."""
     key, (lon, lat) = item
     west, south, east, north = bounds.T

@@ -22,7 +22,8 @@ from pyais.encode import encode_dict
 
 from searoom.conf.errors import UserError
 from searoom.conf.settings import load_settings
-from searoom.jobs.ingest import ingest, plan_source
+from searoom.jobs.ingest import ingest
+from searoom.jobs.source_reading import plan_source
 from searoom.jobs.sources import find_sources
 from searoom.jobs.storage import Storage
 

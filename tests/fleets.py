@@ -11,6 +11,7 @@ from searoom.conf.input_tables import REGISTER, REPORTS
 from searoom.conf.settings import Settings
 from searoom.udfs import day, slot
 from searoom.udfs.cleaning import OUTCOMES
+from searoom.udfs.finish import day_tables
 from searoom.udfs.jamming import spots_among
 from searoom.udfs.tracks import clean, positions
 from searoom.udfs.zones import Zoning
@@ -111,7 +112,9 @@ def compute(*ships, settings=None, midnight=MIDNIGHT, slots=1, register=NO_REGIS
     for part in (day.Slot(midnight, number, slots) for number in range(slots)):
         scene = day.scene_of(part, [day.parcel_for(part, tracks, settings)], settings)
         scored.append(day.score_slot(part, *scene, Zoning.none(), settings))
-    tables = day.day_tables(midnight, [day.fleet_of(tracks, midnight)], scored, pa.array([], pa.string()), settings)
+    fleets, no_zones = [day.fleet_of(tracks, midnight)], pa.array([], pa.string())
+    tables = vars(day_tables(midnight, fleets, scored, no_zones, settings, lambda rows: rows))
+    tables["encounters"] = pa.concat_tables(tables["encounters"])
     points = positions(tracks, midnight, midnight + 86_400, settings).to_pandas()
     frames = {name: pd.DataFrame(table.to_pydict()) for name, table in tables.items()}
     return Day(np.array(OUTCOMES)[tracks.outcomes], points, **frames)

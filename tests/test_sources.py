@@ -17,7 +17,8 @@ from servers import s3_server
 from searoom.conf.errors import UserError
 from searoom.conf.settings import Settings
 from searoom.jobs import ingest as ingesting
-from searoom.jobs.ingest import Stray, ingest, plan_source, share_out
+from searoom.jobs.ingest import ingest, share_out
+from searoom.jobs.source_reading import Stray, plan_source
 from searoom.jobs.sources import Source, find_sources
 from searoom.jobs.storage import Storage
 from searoom.udfs.readers import bzip2, streams

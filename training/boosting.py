@@ -8,7 +8,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from searoom.training.network import Forecaster
 from searoom.training.regional_baselines import with_usual_outlook
 from searoom.udfs.clock import DAY_S
-from searoom.udfs.compiled import Array
+from searoom.udfs.columns import Array
 from searoom.udfs.memory import Recall
 from searoom.udfs.region_history import HORIZONS_MIN, NEAR
 from searoom.udfs.region_windows import PAST_PERIODS, TARGETS

@@ -11,7 +11,7 @@ from searoom.training.encoder import Encoder, encoder_name
 from searoom.training.network import Batch
 from searoom.training.track_forecaster import TrackNetwork, reckon
 from searoom.udfs.as_of import COG, HEADING, HORIZONS, LAGS_MIN, SOG
-from searoom.udfs.compiled import Array
+from searoom.udfs.columns import Array
 from searoom.udfs.geo import KNOT
 from searoom.udfs.memory import Recall
 from searoom.udfs.offsets import offsets_to, places

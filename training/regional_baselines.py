@@ -6,7 +6,7 @@ import numpy as np
 
 from searoom.conf.forecast_tables import BASELINES, CONFIDENCE, RECKONED_RISK, REGIONAL
 from searoom.training.network import Forecaster
-from searoom.udfs.compiled import Array
+from searoom.udfs.columns import Array
 from searoom.udfs.memory import Recall
 from searoom.udfs.region_history import ENCOUNTER, HORIZONS_MIN, NEAR, RCR, TOTAL
 from searoom.udfs.region_windows import PAST_PERIODS

@@ -11,7 +11,7 @@ from searoom.conf.forecasting import Forecast
 from searoom.training.network import Forecaster
 from searoom.training.track_forecaster import errors_m
 from searoom.udfs.as_of import HORIZONS, speed_kn
-from searoom.udfs.compiled import Array
+from searoom.udfs.columns import Array
 from searoom.udfs.memory import Recall
 from searoom.udfs.offsets import places
 from searoom.udfs.region_history import ENCOUNTER, HORIZONS_MIN, NEAR, RCR, TOTAL

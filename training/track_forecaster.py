@@ -12,7 +12,7 @@ from searoom.conf.forecast_tables import CONFIDENCE
 from searoom.conf.forecasting import TrackFitting
 from searoom.training.network import Network
 from searoom.udfs.as_of import HORIZONS, KNOWN, LAGS_MIN, reckoned_offsets, seconds_ahead, speed_kn
-from searoom.udfs.compiled import Array
+from searoom.udfs.columns import Array
 from searoom.udfs.memory import Recall
 from searoom.udfs.windows import Windows
 

@@ -2,7 +2,8 @@
 
 import math
 
-from searoom.udfs.compiled import Array, Record, formula
+from searoom.udfs.columns import Array
+from searoom.udfs.compiled import Record, formula
 from searoom.udfs.domains import approach_factor, semi_axes
 from searoom.udfs.geo import moved, nearest_time, norm, offset_between, state_offset
 from searoom.udfs.legs import following, known_until, motion_at, place_at, position_error

@@ -7,7 +7,8 @@ end at its origin. Offsets are metres east and north of the ship's last fix.
 import numpy as np
 
 from searoom.conf.forecast_tables import TRACK_HORIZONS_MIN
-from searoom.udfs.compiled import Array, Record, formula, kernel
+from searoom.udfs.columns import Array
+from searoom.udfs.compiled import Record, formula, kernel
 from searoom.udfs.geo import KNOT, norm, offset_between
 from searoom.udfs.heard import Fixes
 from searoom.udfs.windows import Windows

@@ -1,14 +1,15 @@
 """H3 cells: which one holds a point, and their names and outlines."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from searoom.udfs.columns import Array
 
-def cells_of(lat: NDArray[Any], lon: NDArray[Any], resolution: int) -> NDArray[np.int64]:
+
+def cells_of(lat: Array, lon: Array, resolution: int) -> NDArray[np.int64]:
     from h3ronpy.vector import coordinates_to_cells
 
     if not len(lat):

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from searoom.udfs.compiled import Array, Record, formula, kernel
+from searoom.udfs.columns import Array
+from searoom.udfs.compiled import Record, formula, kernel
 from searoom.udfs.geo import NM, state_offset
 
 NOISE = -1

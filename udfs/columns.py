@@ -1,10 +1,14 @@
 """Between Arrow's nulls and the NaN that kernels use."""
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from searoom.conf.schema import TIME
-from searoom.udfs.compiled import Array
+
+Array = NDArray[Any]
 
 
 def floats(column: pa.Array | pa.ChunkedArray) -> Array:

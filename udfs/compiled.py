@@ -14,11 +14,9 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core.caching import UserProvidedCacheLocator
-from numpy.typing import NDArray
 
 from searoom.conf.section import Section
 
-Array = NDArray[Any]
 Record = Any
 """One element of a structured array. Kernels read its fields as attributes."""
 F = TypeVar("F", bound=Callable[..., Any])

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
-from typing import Any
 
 import h3ronpy
 import numpy as np
@@ -15,13 +14,14 @@ from searoom.conf.operations import Coverage
 from searoom.conf.risk_tables import PERIOD_S
 from searoom.conf.schema import TIME
 from searoom.udfs.clock import DAY_S, midnight_s
+from searoom.udfs.columns import Array
 
 SLOT_S = 1800
 SLOTS = DAY_S // SLOT_S
 EVERYWHERE = "all"
 RESOLUTIONS = (3, 4, 5)
 """Areas about 65, 25 and 9 nm across: a thinly sailed sea adds up in the first, and one harbour shows in the last."""
-Grid = NDArray[Any]
+Grid = Array
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ import pyarrow.compute as pc
 
 from searoom.conf.risk_tables import KINDS
 from searoom.conf.settings import Settings
-from searoom.udfs.cells import cell_names, cells_of
+from searoom.udfs.cells import cell_names
 from searoom.udfs.clock import DAY_S
-from searoom.udfs.columns import nullable, timestamps
-from searoom.udfs.compiled import Array, Record, formula, kernel
+from searoom.udfs.columns import Array, nullable, timestamps
+from searoom.udfs.compiled import Record, formula, kernel
 from searoom.udfs.kinds import NEITHER, SHIP_A, STATIONARY, WORKING
 from searoom.udfs.rules import rules_of
 from searoom.udfs.spells import PIECE_S
@@ -118,7 +118,7 @@ def encounter_rows(encounters: Array, ships: Array, names: pa.Array, zones: pa.A
         "position_error_m": encounters["error"],
         "lat": encounters["lat"],
         "lon": encounters["lon"],
-        "region": cell_names(cells_of(encounters["lat"], encounters["lon"], settings.regions.h3_resolution)),
+        "region": cell_names(encounters["cell"]),
         "zone": zones,
         "kind": _encoded(encounters["kind"], pa.array(KINDS)),
         "give_way_mmsi": pa.array(np.where(encounters["give_way"] == SHIP_A, mmsi["a"], mmsi["b"]), mask=nobody),

@@ -3,7 +3,8 @@
 import math
 from typing import NamedTuple
 
-from searoom.udfs.compiled import Array, Record, formula
+from searoom.udfs.columns import Array
+from searoom.udfs.compiled import Record, formula
 from searoom.udfs.geo import wrap
 
 SUDDEN_S = 120.0

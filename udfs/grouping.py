@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from searoom.udfs.compiled import Array, kernel
+from searoom.udfs.columns import Array
+from searoom.udfs.compiled import kernel
 
 
 @kernel

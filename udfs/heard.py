@@ -5,8 +5,7 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 import pyarrow as pa
 
-from searoom.udfs.columns import floats, seconds
-from searoom.udfs.compiled import Array
+from searoom.udfs.columns import Array, floats, seconds
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from searoom.conf.settings import Settings
-from searoom.udfs.compiled import Array, Record, formula, kernel
+from searoom.udfs.columns import Array
+from searoom.udfs.compiled import Record, formula, kernel
 from searoom.udfs.geo import distance, norm, offset_between
 from searoom.udfs.records import ANY_SHIP, JUMP, SPOT
 from searoom.udfs.rules import rules_of

@@ -2,7 +2,8 @@
 
 import math
 
-from searoom.udfs.compiled import Array, Record, formula
+from searoom.udfs.columns import Array
+from searoom.udfs.compiled import Record, formula
 from searoom.udfs.geo import KNOT, angle_between, distance, moved, norm, offset, unit, wrap
 
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from searoom.udfs.approach import fix_at, measure_approach
 from searoom.udfs.berths import is_at_berths
-from searoom.udfs.compiled import Array, Record, formula, kernel
+from searoom.udfs.columns import Array
+from searoom.udfs.compiled import Record, formula, kernel
 from searoom.udfs.evidence import conduct, contact_in_harbour, contact_in_open_water, looks_intended
 from searoom.udfs.geo import KNOT, norm, state_offset, unit
 from searoom.udfs.kinds import BERTHING, WORKING, kind_at_first_closing

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from searoom.udfs.as_of import FUTURE_STEPS, LOOKAHEAD_S
-from searoom.udfs.compiled import Array, formula, kernel
+from searoom.udfs.columns import Array
+from searoom.udfs.compiled import formula, kernel
 from searoom.udfs.wake import BACKWARDS, FUTURE, VELOCITY, laid_out
 from searoom.udfs.windows import Windows, concatenate, select
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from searoom.udfs.compiled import Array, Record, formula, kernel
+from searoom.udfs.columns import Array
+from searoom.udfs.compiled import Record, formula, kernel
 from searoom.udfs.geo import SHORTEST_DEGREE_M, degree_m, state_offset
 from searoom.udfs.grouping import group_rows
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from searoom.udfs.compiled import Array, kernel
+from searoom.udfs.columns import Array
+from searoom.udfs.compiled import kernel
 from searoom.udfs.geo import degree_m, offset_between, wrap
 
 

@@ -7,14 +7,14 @@ from typing import Any, Self
 import numpy as np
 from numcodecs import blosc
 
-from searoom.udfs.compiled import Array
+from searoom.udfs.columns import Array
 
 blosc.use_threads = False  # a task has one core
 
 
 @dataclass(frozen=True)
 class Packed:
-    """Blosc groups the bytes of each field, which halves real fixes. Spark's own codecs see no records, and are slower."""
+    """Blosc groups each field's bytes, which halves real fixes. Spark's codecs see no fields, and are slower."""
 
     data: bytes
     dtype: np.dtype[Any]

@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from searoom.udfs.columns import floats
-from searoom.udfs.compiled import Array, Record, kernel
+from searoom.udfs.columns import Array, floats
+from searoom.udfs.compiled import Record, kernel
 from searoom.udfs.records import SHIP
 
 TYPICAL_LENGTH_M = {

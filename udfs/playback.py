@@ -7,7 +7,8 @@ import numpy as np
 
 from searoom.conf.settings import Settings
 from searoom.udfs.approach import error_m, hull_centre
-from searoom.udfs.compiled import Array, Record, kernel
+from searoom.udfs.columns import Array
+from searoom.udfs.compiled import Record, kernel
 from searoom.udfs.domains import semi_axes
 from searoom.udfs.geo import bearing, norm, offset_between, state_offset
 from searoom.udfs.kinds import kind_at_first_closing

@@ -11,10 +11,9 @@ from searoom.conf.risk_tables import PERIOD_S
 from searoom.conf.settings import Settings
 from searoom.udfs import slot
 from searoom.udfs.as_of import HEADING, HORIZONS, KNOWN, LAGS_MIN, SOG, STEP_S
-from searoom.udfs.cells import cell_names, cells_of
+from searoom.udfs.cells import cell_names
 from searoom.udfs.clock import DAY_S
-from searoom.udfs.columns import seconds
-from searoom.udfs.compiled import Array
+from searoom.udfs.columns import Array, seconds
 from searoom.udfs.encounters import is_ranked
 from searoom.udfs.offsets import places
 from searoom.udfs.particulars import describe_ships
@@ -115,12 +114,9 @@ class Projector:
         """Each region in which a ranked meeting is closest, and when. One still closing at the end is left out."""
         meetings = slot.meetings(scene, start_s, end_s, self.settings)
         meetings = meetings[is_ranked(meetings) & (meetings["closest"] < end_s - 1)]
-        cells = cell_names(cells_of(meetings["lat"], meetings["lon"], self.settings.regions.h3_resolution))
-        held = [np.column_stack(zoning.holding(meetings[side])) for side in ("state_a", "state_b")]
-        meeting, zone = np.unique(np.concatenate(held), axis=0).T
-        return pa.concat_arrays([cells, zoning.names.take(zone)]), np.r_[
-            meetings["closest"], meetings["closest"][meeting]
-        ]
+        meeting, zone = zoning.of_meetings(meetings).T
+        regions = pa.concat_arrays([cell_names(meetings["cell"]), zoning.names.take(zone)])
+        return regions, np.r_[meetings["closest"], meetings["closest"][meeting]]
 
 
 def _span(periods: range) -> tuple[int, int]:

@@ -1,10 +1,19 @@
 """The structured arrays that kernels pass to each other. A missing number is NaN."""
 
+from collections.abc import Sequence
+
 import numpy as np
+
+from searoom.udfs.columns import Array
 
 
 def _record(**fields: str) -> np.dtype[np.void]:
     return np.dtype(list(fields.items()), align=True)
+
+
+def joined(arrays: Sequence[Array]) -> Array:
+    """Joined as bytes, since numpy copies records field by field."""
+    return np.concatenate([array.view(np.uint8) for array in arrays]).view(arrays[0].dtype)
 
 
 FIX = _record(t="f8", lat="f8", lon="f8", sog="f4", cog="f4", heading="f4", ship="i4")
@@ -69,6 +78,7 @@ MEETING = _record(
     lat="f8",
     lon="f8",
     distance="f8",
+    cell="i8",
     error="f4",
     peak_risk="f4",
     depth="f4",
@@ -91,4 +101,7 @@ MEETING = _record(
     give_way="i1",
     contact="?",
 )
-"""A spell, measured against the fixes. `geometry` is the kind that the courses alone give; see also `kinds`."""
+"""A spell, measured against the fixes. `cell` is the H3 cell of `lat` and `lon`.
+
+`geometry` is the kind that the courses alone give; see also `kinds`.
+"""

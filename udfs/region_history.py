@@ -11,8 +11,7 @@ import pyarrow.compute as pc
 from searoom.conf.forecast_tables import OUTLOOK_HORIZONS_MIN, RISK_HORIZONS_MIN
 from searoom.conf.risk_tables import PERIOD_S
 from searoom.udfs.clock import DAY_S, MARGIN_S, day_of
-from searoom.udfs.columns import seconds
-from searoom.udfs.compiled import Array
+from searoom.udfs.columns import Array, seconds
 
 HISTORY_COLUMNS = ("region", "time", "total_risk", "rcr", "encounters", "ship_hours")
 TOTAL, RCR, ENCOUNTER = range(3)

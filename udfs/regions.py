@@ -6,7 +6,8 @@ import numpy as np
 
 from searoom.conf.risk_tables import PERIOD_S
 from searoom.udfs.clusters import NOISE, dbscan, regional_risk, shapley_value
-from searoom.udfs.compiled import Array, Record, formula, kernel
+from searoom.udfs.columns import Array
+from searoom.udfs.compiled import Record, formula, kernel
 from searoom.udfs.geo import NM, norm, state_offset
 from searoom.udfs.nearby import Index, build_index, candidates, keep_within, under_way_by_tick
 from searoom.udfs.risk import risk_terms

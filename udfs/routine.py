@@ -2,7 +2,8 @@
 
 import math
 
-from searoom.udfs.compiled import Array, Record, formula
+from searoom.udfs.columns import Array
+from searoom.udfs.compiled import Record, formula
 from searoom.udfs.geo import KNOT, norm, state_offset
 from searoom.udfs.states import state_at
 

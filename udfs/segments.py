@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from searoom.udfs.compiled import Array, Record, formula, kernel
+from searoom.udfs.columns import Array
+from searoom.udfs.compiled import Record, formula, kernel
 from searoom.udfs.geo import KNOT, bearing, norm, offset
 from searoom.udfs.legs import motion_between, place_between
 from searoom.udfs.records import FIX

@@ -9,8 +9,8 @@ import pyarrow as pa
 from searoom.conf.risk_tables import PERIOD_S
 from searoom.conf.settings import Settings
 from searoom.udfs.cells import cell_names, cells_of
-from searoom.udfs.columns import timestamps
-from searoom.udfs.compiled import Array, Record, formula, kernel
+from searoom.udfs.columns import Array, timestamps
+from searoom.udfs.compiled import Record, formula, kernel
 from searoom.udfs.meetings import measure_spells
 from searoom.udfs.records import FIX
 from searoom.udfs.regions import Membership, count_traffic, score_regions
@@ -101,7 +101,9 @@ def region_risk(scene: Scene, zoning: Zoning, start_s: int, end_s: int, settings
 def meetings(scene: Scene, start_s: int, end_s: int, settings: Settings, stops: Array = NO_STOPS) -> Array:
     """The MEETING records of a slot. Without the places where ships have stopped, all of it is open water."""
     rules, tick_s = rules_of(settings), settings.tracks.tick_s
-    return measure_spells(scene, find_spells(scene, start_s // tick_s, end_s // tick_s, rules), stops, rules)
+    met = measure_spells(scene, find_spells(scene, start_s // tick_s, end_s // tick_s, rules), stops, rules)
+    met["cell"] = cells_of(met["lat"], met["lon"], settings.regions.h3_resolution)
+    return met
 
 
 @kernel

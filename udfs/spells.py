@@ -3,7 +3,8 @@
 import numpy as np
 
 from searoom.conf.risk_tables import PERIOD_S
-from searoom.udfs.compiled import Array, Record, formula, kernel
+from searoom.udfs.columns import Array
+from searoom.udfs.compiled import Record, formula, kernel
 from searoom.udfs.domains import approach_factor, semi_axes
 from searoom.udfs.geo import KNOT, moved, state_offset
 from searoom.udfs.grouping import group_rows

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from searoom.conf.risk_tables import PERIOD_S
-from searoom.udfs.compiled import Array, Record, formula, kernel
+from searoom.udfs.columns import Array
+from searoom.udfs.compiled import Record, formula, kernel
 from searoom.udfs.geo import KNOT, degree_m, norm, unit, wrap
 from searoom.udfs.legs import following, is_leg, known_until, motion_between, place_at
 from searoom.udfs.records import STATE

@@ -7,7 +7,8 @@ import numpy as np
 
 from searoom.udfs.as_of import COG, FUTURE_STEPS, HEADING, HORIZONS, KNOWN, LAGS_MIN, SOG, STEP_S, reckoned_offsets
 from searoom.udfs.clock import DAY_S
-from searoom.udfs.compiled import Array, formula, kernel
+from searoom.udfs.columns import Array
+from searoom.udfs.compiled import formula, kernel
 from searoom.udfs.geo import KNOT, norm, offset_between
 from searoom.udfs.memory import Recall, most_similar
 from searoom.udfs.wake import AGO, BACKWARDS, FUTURE, OFFSET, PASSES, VELOCITY, laid_out

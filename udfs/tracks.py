@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 from searoom.conf.settings import Settings
 from searoom.udfs.berths import places_of_stops
 from searoom.udfs.cleaning import KEPT, SPIKE, clean_mmsi
-from searoom.udfs.columns import floats, nullable, seconds, timestamps
-from searoom.udfs.compiled import Array, Record, formula, kernel
+from searoom.udfs.columns import Array, floats, nullable, seconds, timestamps
+from searoom.udfs.compiled import Record, formula, kernel
 from searoom.udfs.grouping import group_rows
 from searoom.udfs.jamming import jumps_of
 from searoom.udfs.particulars import commonest, describe_ships, reported_values

@@ -7,7 +7,8 @@ come from the ship's reports in the `WAKE_S` that end at the origin.
 import numpy as np
 
 from searoom.udfs.as_of import FUTURE_STEPS, LAGS_MIN, LONGEST_GAP_S, STEP_S
-from searoom.udfs.compiled import Array, formula, kernel
+from searoom.udfs.columns import Array
+from searoom.udfs.compiled import formula, kernel
 from searoom.udfs.geo import degree_m, norm, wrap
 from searoom.udfs.heard import Fixes
 from searoom.udfs.windows import Windows

@@ -8,7 +8,8 @@ import pyarrow as pa
 from searoom.conf.input_tables import REGISTER, REPORTS
 from searoom.conf.settings import Settings
 from searoom.udfs.compiled import cache_of
-from searoom.udfs.day import Fleet, Parcel, Slot, day_tables, parcel_for, scene_of, score_slot
+from searoom.udfs.day import Fleet, Parcel, Slot, parcel_for, scene_of, score_slot
+from searoom.udfs.finish import day_tables
 from searoom.udfs.jamming import spots_among
 from searoom.udfs.packed import Packed
 from searoom.udfs.records import FIX, SHIP
@@ -30,7 +31,7 @@ def _by_slot() -> None:
     ships, no_fixes, no_names = np.empty(0, SHIP), Packed.of(np.empty(0, FIX)), pa.array([], pa.string())
     scene = scene_of(_SLOT, [Parcel(no_fixes, ships, no_fixes)], Settings())
     scored = score_slot(_SLOT, *scene, Zoning.none(), Settings())
-    day_tables(0, [Fleet(ships, no_names, np.empty(0, bool))], [scored], no_names, Settings())
+    day_tables(0, [Fleet(ships, no_names, np.empty(0, bool))], [scored], no_names, Settings(), len)
 
 
 HALVES = (_by_ship, _by_slot)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from searoom.udfs.compiled import Array
+from searoom.udfs.columns import Array
 
 Windows = dict[str, Array]
 """Columns of equal length. A column may have further dimensions."""

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from searoom.conf.input_tables import ZONES
-from searoom.udfs.compiled import Array
+from searoom.udfs.columns import Array
 
 GATE_STATES = 2
 """A gate need not lie on the border: the track is tested this many states before and after the ship comes in."""
@@ -41,11 +41,13 @@ class Zoning:
         states["in_berth"][rows] = states["sog"][rows] <= slow_kn
         states["berthing"][rows[states["under_way"][rows] & states["in_berth"][rows]]] = True
 
-    def holding(self, rows: Array) -> tuple[Array, Array]:
-        """Every zone that holds one of these states, beside that state's place in `rows`."""
+    def of_meetings(self, meetings: Array) -> Array:
+        """Sorted rows of (meeting, zone), for every zone that holds either ship at the closest approach."""
+        rows = np.concatenate([meetings["state_a"], meetings["state_b"]])
         low, high = np.searchsorted(self.rows, rows), np.searchsorted(self.rows, rows, side="right")
         places = np.repeat(np.arange(len(rows)), high - low)
-        return places, self.zones[low[places] + np.arange(len(places)) - np.searchsorted(places, places)]
+        zones = self.zones[low[places] + np.arange(len(places)) - np.searchsorted(places, places)]
+        return np.column_stack(np.divmod(np.unique(places % len(meetings) * len(self.table) + zones), len(self.table)))
 
     def through_gates(self, states: Array, rows: Array, zones: Array) -> Array:
         """Whether each entry, of a state into a zone (or into a cell, if negative), counts."""

@@ -80,11 +80,15 @@ def not_ais(header: Sequence[str], reading: Reading) -> BadFile:
     )
 
 
+def check_width(header: Sequence[str], reading: Reading) -> None:
+    if len(header) > reading.max_columns:
+        raise BadFile(f"has {len(header):,} columns, and reading.max_columns allows {reading.max_columns}")
+
+
 def match_columns(recipe: Recipe, sample: Sample, reading: Reading) -> Recipe:
     """Fill in the layout, columns and units of a recipe that has a header."""
     header, names = recipe.header, [plain(name) for name in recipe.header]
-    if len(header) > reading.max_columns:
-        raise BadFile(f"has {len(header):,} columns, and reading.max_columns allows {reading.max_columns}")
+    check_width(header, reading)
     options = candidates(header, reading)
     if lacking(options):
         raise not_ais(header, reading)
@@ -99,9 +103,8 @@ def match_columns(recipe: Recipe, sample: Sample, reading: Reading) -> Recipe:
     columns = without_lone_letters(columns, names)
     ships = sample(columns["mmsi"])
     if names[columns["mmsi"]] in ("id", "uniqueid") and not reading.columns and len(ships.unique()) == len(ships) > 50:
-        raise not_ais(
-            [name for place, name in enumerate(header) if place != columns["mmsi"]], reading
-        )  # a row's number
+        # That column numbers the rows.
+        raise not_ais([name for place, name in enumerate(header) if place != columns["mmsi"]], reading)
     if "sender" in columns and names[columns["sender"]].endswith("id") and _is_serial(sample(columns["sender"])):
         del columns["sender"]
     if "type" in names and names.index("type") not in columns.values():

@@ -16,8 +16,9 @@ import pyarrow.csv as arrow_csv
 
 from searoom.conf.layouts import DANISH_HEADER, MISSING, UNITS, plain
 from searoom.conf.reading import Reading
-from searoom.udfs.readers.columns import candidates, lacking, match_columns, not_ais
-from searoom.udfs.readers.rows import Array, BadFile, NotAis, Outcome, Recipe, Rows, undecided
+from searoom.udfs.columns import Array
+from searoom.udfs.readers.columns import candidates, check_width, lacking, match_columns, not_ais
+from searoom.udfs.readers.rows import BadFile, NotAis, Outcome, Recipe, Rows, undecided
 from searoom.udfs.readers.streams import Block, lines_of, shown
 from searoom.udfs.readers.times import NAIVE, ZONED
 from searoom.udfs.readers.values import as_text, number
@@ -63,8 +64,7 @@ def _find_header(head: bytes, reading: Reading) -> Recipe:
 
 def plan(head: bytes, reading: Reading) -> Recipe:
     recipe = _find_header(head, reading)
-    if len(recipe.header) > reading.max_columns:
-        raise BadFile(f"has {len(recipe.header):,} columns, and reading.max_columns allows {reading.max_columns}")
+    check_width(recipe.header, reading)
     recipe, table = sample(head, recipe)
     recipe = match_columns(recipe, lambda place: table[place].combine_chunks(), reading)
     measured = [table[place].combine_chunks() for field, place in recipe.columns.items() if field in UNITS]

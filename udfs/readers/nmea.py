@@ -12,11 +12,12 @@ import pyarrow.compute as pc
 
 from searoom.conf.layouts import NMEA, SIZES
 from searoom.conf.reading import Reading
+from searoom.udfs.columns import Array, floats
 from searoom.udfs.readers.reports import SENDERS
-from searoom.udfs.readers.rows import Array, BadFile, Clock, Outcome, Recipe, Rows
+from searoom.udfs.readers.rows import BadFile, Clock, Outcome, Recipe, Rows
 from searoom.udfs.readers.streams import Block, lines_of, shown
 from searoom.udfs.readers.times import times_us
-from searoom.udfs.readers.values import as_text, distinct, floats
+from searoom.udfs.readers.values import as_text, distinct
 
 _NEAR_LINES = 50
 """How far back a line's time stamp, or its message's first fragment, may be."""

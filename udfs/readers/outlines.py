@@ -3,7 +3,8 @@
 import numpy as np
 import shapely
 
-from searoom.udfs.readers.rows import Array, BadFile
+from searoom.udfs.columns import Array
+from searoom.udfs.readers.rows import BadFile
 
 _HARMLESS_REPAIR = 1e-3
 

@@ -7,8 +7,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from searoom.conf.reading import Reading
+from searoom.udfs.columns import Array
 from searoom.udfs.readers.columns import candidates, match_columns
-from searoom.udfs.readers.rows import Array, BadFile, Recipe, Rows, undecided
+from searoom.udfs.readers.rows import BadFile, Recipe, Rows, undecided
 from searoom.udfs.readers.streams import Stream, check_size, naming_damage
 from searoom.udfs.readers.values import is_text
 

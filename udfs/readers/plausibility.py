@@ -5,7 +5,8 @@ from collections import Counter
 import numpy as np
 
 from searoom.conf.layouts import UNITS
-from searoom.udfs.readers.rows import Array, Recipe
+from searoom.udfs.columns import Array
+from searoom.udfs.readers.rows import Recipe
 
 Evidence = Counter[tuple[str, int]]
 """Counts of legs, under a test's name and a bin. Those of several blocks add up."""

@@ -3,16 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from searoom.conf.errors import UserError
 from searoom.conf.layouts import OTHER, Layout
-
-Array = NDArray[Any]
+from searoom.udfs.columns import Array
 
 
 class BadFile(UserError):

@@ -16,8 +16,9 @@ import pyarrow.compute as pc
 from isal import igzip, isal_zlib
 
 from searoom.conf.reading import Reading
+from searoom.udfs.columns import Array
 from searoom.udfs.readers import bzip2
-from searoom.udfs.readers.rows import Array, BadFile
+from searoom.udfs.readers.rows import BadFile
 
 Stream = IO[bytes]
 BLOCK_BYTES = 8 << 20

@@ -12,9 +12,10 @@ import pyarrow.compute as pc
 from searoom.conf.reading import Reading
 from searoom.conf.schema import DAY
 from searoom.udfs.clock import DAY_S, day_of
+from searoom.udfs.columns import Array
 from searoom.udfs.readers import delimited, plausibility
 from searoom.udfs.readers.reports import Judged, judge
-from searoom.udfs.readers.rows import FIRST_BAD, FIRST_LISTED, Array, Outcome, Recipe, Rows
+from searoom.udfs.readers.rows import FIRST_BAD, FIRST_LISTED, Outcome, Recipe, Rows
 
 Forgotten = Callable[[pa.Table], pa.BooleanArray]
 Spans = dict[date, tuple[float, float]]
@@ -90,7 +91,7 @@ def sort_rows(
         rejects = rejects.filter(outcomes[listed] != Outcome.FORGOTTEN)
         stored &= outcomes != Outcome.FORGOTTEN
     times = judged.motion["time"]
-    tally = Tally(len(rows), _count(times, outcomes), _spans(times[stored]))
+    tally = Tally(len(rows), _count(times, outcomes), spans_of(times[stored]))
     if weigh:
         ships = (outcomes == Outcome.STORED) | (outcomes == Outcome.BAD_POSITION)
         tally.evidence = plausibility.weigh({name: values[ships] for name, values in judged.motion.items()})
@@ -134,7 +135,7 @@ def _count(times: Array, outcomes: Array) -> Counter[tuple[date | None, Outcome]
     )
 
 
-def _spans(times: Array) -> Spans:
+def spans_of(times: Array) -> Spans:
     if not len(times):
         return {}
     ends = np.array([times.min(), times.max()])

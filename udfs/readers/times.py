@@ -7,8 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from searoom.udfs.readers.rows import Array, BadFile, Clock
-from searoom.udfs.readers.values import as_text, distinct, floats, is_text, numbers
+from searoom.udfs.columns import Array
+from searoom.udfs.readers.rows import BadFile, Clock
+from searoom.udfs.readers.values import as_floats, as_text, distinct, is_text, numbers
 
 NO_TIME = -1
 AMBIGUOUS = -2
@@ -63,7 +64,7 @@ def _checked(times: Array, local: Array, clock: Clock) -> Array:
 
 def _from_other(values: pa.Array, clock: Clock) -> tuple[Array, Array]:
     if pa.types.is_integer(values.type) or pa.types.is_floating(values.type) or pa.types.is_decimal(values.type):
-        return _from_numbers(floats(values).astype(np.float64), clock)
+        return _from_numbers(as_floats(values).astype(np.float64), clock)
     return np.full(len(values), NO_TIME), np.zeros(len(values), bool)
 
 
@@ -171,6 +172,7 @@ def shows_day_first(parts: pa.StructArray) -> bool | None:
 
 def lacks_seconds(column: pa.Array) -> bool:
     """Whether the times are written out, and none has seconds."""
-    text = pc.ascii_lower(as_text(column)) if is_text(column) else pa.array([], pa.string())
-    seconds = pa.concat_arrays([pc.extract_regex(text, each).drop_null().field("second") for each in _SPELLINGS])
-    return bool(pc.all(pc.equal(seconds, "")).as_py())
+    text = pc.ascii_lower(as_text(distinct(column)[0])) if is_text(column) else pa.array([], pa.string())
+    found = (pc.extract_regex(text, each).drop_null().field("second") for each in _SPELLINGS)
+    lacking = (pc.all(pc.equal(seconds, "")).as_py() for seconds in found if len(seconds))
+    return next(lacking, False) and all(lacking)

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from searoom.conf.layouts import MISSING, plain
-from searoom.udfs.readers.rows import Array
+from searoom.udfs.columns import Array, floats
 
 UNREADABLE = math.inf
 """A value that is there but is no number. A missing one is NaN."""
@@ -50,13 +50,11 @@ def distinct(column: pa.Array) -> tuple[pa.Array, pa.Array]:
     return encoded.dictionary, encoded.indices
 
 
-def floats(column: pa.Array) -> Array:
-    """A numeric column, with NaN for null."""
+def as_floats(column: pa.Array) -> Array:
+    """A column that is not text. Whole numbers become doubles, which hold an MMSI or a time."""
     if pa.types.is_temporal(column.type) or pa.types.is_nested(column.type):
         return np.full(len(column), UNREADABLE)
-    if not pa.types.is_floating(column.type):
-        column = column.cast(pa.float64(), safe=False)
-    return np.asarray(column.to_numpy(zero_copy_only=False))
+    return floats(column if pa.types.is_floating(column.type) else column.cast(pa.float64(), safe=False))
 
 
 def _each(column: pa.Array, read: Callable[[str], float]) -> Array:
@@ -86,7 +84,7 @@ def number(text: str, decimal: str = ".") -> float:
 def numbers(column: pa.Array, decimal: str = ".", read: Callable[[str, str], float] = number) -> Array:
     """Floats. Arrow reads the values that are plainly written, and `read` each different one of the rest."""
     if not is_text(column):
-        return floats(column.dictionary_decode() if pa.types.is_dictionary(column.type) else column)
+        return as_floats(column.dictionary_decode() if pa.types.is_dictionary(column.type) else column)
     text = as_text(column)
     pointed = pc.replace_substring(text, ",", ".") if decimal == "," else text
     simple = pc.match_substring_regex(pointed, _PLAIN_NUMBER)

@@ -2,6 +2,7 @@
 
 import difflib
 import hashlib
+import json
 import tomllib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -39,6 +40,14 @@ class Settings(Section):
         """Changes whenever the same stored reports would give other risk tables."""
         method = self.model_dump_json(include=METHOD_SECTIONS)
         return hashlib.sha256(method.encode()).hexdigest()[:16]
+
+    def stored_method(self) -> str:
+        """The method's settings that are not the defaults, as the ledger keeps them."""
+        return json.dumps(self.model_dump(mode="json", include=METHOD_SECTIONS, exclude_defaults=True))
+
+    def with_method(self, stored: str) -> "Settings":
+        others = {name: section for name, section in self if name not in METHOD_SECTIONS}
+        return Settings.model_validate(others | json.loads(stored))
 
 
 def load_settings(configs: Sequence[str] = (), overrides: Sequence[str] = ()) -> Settings:

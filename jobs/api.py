@@ -6,7 +6,7 @@ import tempfile
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 from pathlib import Path
 
 import pyarrow as pa
@@ -20,13 +20,15 @@ from searoom.conf.schema import Table
 from searoom.conf.settings import Settings, load_settings
 from searoom.conf.tables import TABLES
 from searoom.jobs.ingest import ingest
+from searoom.jobs.plan import Basis
 from searoom.jobs.session import is_local, spark_context
 from searoom.jobs.snapshot import Snapshot
 from searoom.jobs.source_reading import plan_source
 from searoom.jobs.sources import find_sources
 from searoom.jobs.stages import compute_days
-from searoom.jobs.storage import DataFile, Storage, locate, normalise
+from searoom.jobs.storage import DataFile, Storage, by_day
 from searoom.jobs.warehouse import Warehouse
+from searoom.udfs.locations import locate, normalise
 from searoom.udfs.readers.register import read_register
 from searoom.udfs.readers.zones import read_zones
 
@@ -67,10 +69,9 @@ def analyse(
         if problem := next((result.problem for result in parsed if result.problem), None):
             raise UserError(problem)
         files = [file for result in parsed for file in result.files]
-        stored = [(file.day, file) for file in files if file.table == REPORTS.name and file.day]
-        days = {day: [file for near, file in stored if abs(near - day) <= timedelta(days=1)] for day, _ in stored}
+        stored = by_day(file for file in files if file.table == REPORTS.name)
         uris = {source.source_id: source.uri for source in sources}
-        results = compute_days(context, storage, days, settings, zone_rows, listed, uris)
+        results = compute_days(context, storage, list(stored), stored, Basis(settings, zone_rows, listed), uris)
     files += [file for result in results.values() for file in result.files]
     return Analysis(
         *(

@@ -1,6 +1,5 @@
 """The stored days as forecasts read them: reports for what was known, and published tables for history and labels."""
 
-import json
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,11 +13,11 @@ from searoom.conf.errors import UserError
 from searoom.conf.input_tables import REGISTER, REPORTS, ZONES
 from searoom.conf.risk_tables import POSITIONS, REGION_RISK
 from searoom.conf.schema import Table
-from searoom.conf.settings import METHOD_SECTIONS, Settings
+from searoom.conf.settings import Settings
 from searoom.jobs.arguments import within
 from searoom.jobs.progress import say
 from searoom.jobs.snapshot import Snapshot
-from searoom.jobs.storage import DataFile, Storage, locate
+from searoom.jobs.storage import DataFile, Storage
 from searoom.jobs.stored_reports import BUCKETS, read_reports
 from searoom.jobs.warehouse import Warehouse
 from searoom.jobs.wording import list_days
@@ -51,8 +50,7 @@ class Archive:
         if not ledger:
             raise UserError(f"No day is done in {warehouse.root}: start with `searoom run`.")
         basis = ([row for row in ledger if row["day"] <= (last or date.max)] or ledger)[-1]
-        method = Settings.model_validate(json.loads(basis["settings"]))
-        settings = settings.model_copy(update={name: getattr(method, name) for name in METHOD_SECTIONS})
+        settings = settings.with_method(basis["settings"])
         kept = {
             row["day"]: row["kept"] for row in ledger if row["settings_fingerprint"] == basis["settings_fingerprint"]
         }
@@ -114,11 +112,9 @@ class Archive:
         return [file for file in self.files if file.table == table.name and file.day and first <= file.day <= last]
 
     def _dataset(self, table: Table, first: date, last: date) -> ds.Dataset:
-        filesystem, root = locate(self.storage.root)
-        paths = [f"{root}/{table.name}/{file.path}" for file in self._files(table, first, last)]
-        return ds.dataset(paths, table.file_schema, "parquet", filesystem)
+        return self.storage.dataset(table, self._files(table, first, last))
 
 
-def by_day(origins_s: Array) -> dict[date, Array]:
+def origins_by_day(origins_s: Array) -> dict[date, Array]:
     days = origins_s // DAY_S
     return {day_of(number * DAY_S): origins_s[days == number] for number in sorted(set(days.tolist()))}

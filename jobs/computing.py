@@ -1,6 +1,5 @@
 """Turning pending days into done ones, a bounded chunk at a time."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import UTC, date, datetime
@@ -14,12 +13,12 @@ from searoom.conf.schema import Table
 from searoom.jobs.coverage_tables import update_coverage
 from searoom.jobs.engine_start import GetSpark
 from searoom.jobs.ledger import Ledger
-from searoom.jobs.plan import ONE_DAY, Basis, in_chunks, inputs_fingerprints
+from searoom.jobs.plan import Basis, in_chunks, inputs_fingerprints, with_neighbours
 from searoom.jobs.progress import spark_progress
 from searoom.jobs.region_list import update_regions
 from searoom.jobs.run_record import RunRecord
 from searoom.jobs.stages import compute_days
-from searoom.jobs.storage import DataFile
+from searoom.jobs.storage import DataFile, by_day
 from searoom.jobs.tasks import Finished
 from searoom.jobs.warehouse import Warehouse, side_by_side
 from searoom.jobs.wording import list_days
@@ -36,24 +35,19 @@ class Computation:
 
     def run(self, spark: GetSpark, days: Sequence[date]) -> list[date]:
         """Compute these pending days, and return those that have reports. The others lose their tables."""
-        stored = defaultdict(list)
-        for file in self._warehouse.files(REPORTS, day={near for day in days for near in _with_neighbours(day)}):
-            stored[file.day].append(file)
+        stored = by_day(self._warehouse.files(REPORTS, day={near for day in days for near in with_neighbours(day)}))
         if emptied := [day for day in days if not stored[day]]:
             self._commit(emptied, {})
         days = [day for day in days if stored[day]]
         uris = {key: source.source for key, source in self._ledger.sources.items()}
-        basis, finished = self._basis, 0
+        finished = 0
         committing: Future[None] | None = None
         with ThreadPoolExecutor(1) as committer:  # a chunk is committed while Spark works on the next
             for chunk in in_chunks(days, lambda day: _rows(stored[day]), CHUNK_REPORTS, CHUNK_DAYS):
-                reports = {day: [file for near in _with_neighbours(day) for file in stored[near]] for day in chunk}
                 finished += len(chunk)
                 context, label = spark(), f"Computing {list_days(chunk)} ({finished} of {len(days)})"
                 with self._record.timing("compute", days=chunk), spark_progress(context, label):
-                    results = compute_days(
-                        context, self._warehouse.storage, reports, basis.settings, basis.zones, basis.register, uris
-                    )
+                    results = compute_days(context, self._warehouse.storage, chunk, stored, self._basis, uris)
                 if committing:
                     committing.result()
                 committing = committer.submit(self._commit, chunk, results)
@@ -116,10 +110,6 @@ class Computation:
         ledger.save_days()
         self._record.counts["days_computed"] += len(results)
         self._record.counts["encounters"] += sum(result.counts["encounters"] for result in results.values())
-
-
-def _with_neighbours(day: date) -> tuple[date, date, date]:
-    return day - ONE_DAY, day, day + ONE_DAY
 
 
 def _rows(files: Iterable[DataFile]) -> int:

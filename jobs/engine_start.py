@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import TYPE_CHECKING
 
+from searoom.conf.settings import Settings
 from searoom.jobs.plan import Basis
 from searoom.jobs.run_record import RunRecord
 from searoom.jobs.warehouse import Warehouse
@@ -14,6 +15,19 @@ if TYPE_CHECKING:
     from pyspark import SparkContext
 
 GetSpark = Callable[[], "SparkContext"]
+
+
+@contextmanager
+def spark_for(
+    warehouse: Warehouse, settings: Settings, inputs: Sequence[str] = (), sedona: bool = False
+) -> Iterator["SparkContext"]:
+    """A context whose executors have been seen to reach the warehouse and these inputs."""
+    from searoom.jobs.probe import probe
+    from searoom.jobs.session import spark_context
+
+    with spark_context(settings.spark, sedona) as context:
+        probe(context, warehouse, inputs)
+        yield context
 
 
 @contextmanager
@@ -29,14 +43,10 @@ def spark_on_demand(
 
         @cache
         def spark() -> "SparkContext":
-            from searoom.jobs.probe import probe
-            from searoom.jobs.session import spark_context
-
             with record.timing("start"), ThreadPoolExecutor(1) as helper:
                 prepared = helper.submit(meanwhile)
-                context = stack.enter_context(spark_context(basis.settings.spark, sedona=len(basis.zones) > 0))
+                context = stack.enter_context(spark_for(warehouse, basis.settings, inputs, sedona=len(basis.zones) > 0))
                 prepared.result()
-                probe(context, warehouse, inputs)
             return context
 
         yield spark

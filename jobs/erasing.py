@@ -1,6 +1,5 @@
 """Taking sources, days and ships out of the tables. Each step can be repeated after a kill."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -14,7 +13,6 @@ from searoom.conf import forecast_tables
 from searoom.conf.input_tables import QUALITY, REGISTER, REJECTS
 from searoom.conf.run_tables import FORGOTTEN
 from searoom.conf.schema import Table
-from searoom.conf.settings import METHOD_SECTIONS, Settings
 from searoom.conf.tables import TABLES
 from searoom.jobs.computing import DAILY_TABLES, Computation
 from searoom.jobs.engine_start import GetSpark
@@ -71,8 +69,7 @@ class Eraser:
             by_settings[self._ledger.days[day]["settings"] or basis.stamp["settings"]].append(day)
         computed = []
         for method, days in by_settings.items():
-            others = {name: section for name, section in basis.settings if name not in METHOD_SECTIONS}
-            own = replace(basis, settings=Settings.model_validate(others | json.loads(method)))
+            own = replace(basis, settings=basis.settings.with_method(method))
             computed += Computation(self._warehouse, self._ledger, own, record).run(self._spark, days)
         return computed
 
@@ -96,9 +93,7 @@ class Eraser:
             return set()
         source, storage = self._ledger.sources[key], self._warehouse.storage
         counts: dict[date | None, Counter[str]] = defaultdict(Counter)
-        for row in (
-            self._warehouse.dataset(QUALITY, [f for f in files if f.table == QUALITY.name]).to_table().to_pylist()
-        ):
+        for row in storage.dataset(QUALITY, [f for f in files if f.table == QUALITY.name]).to_table().to_pylist():
             counts[row["day"]][row["outcome"]] += row["rows"]
         spans = dict(source.spans)
         for file, result in changed:

@@ -9,8 +9,10 @@ from searoom.conf.errors import Exit, UserError
 from searoom.conf.forecast_tables import BASELINES, EVALUATION, REGIONAL, TRACK
 from searoom.conf.risk_tables import PERIOD_S
 from searoom.conf.settings import Settings
+from searoom.conf.tables import WINDOWS
 from searoom.jobs.arguments import add_period
 from searoom.jobs.cli import submitted
+from searoom.jobs.files import delete_folder
 from searoom.jobs.model_store import Model, ModelStore
 from searoom.jobs.progress import say
 from searoom.jobs.warehouse import Warehouse
@@ -43,20 +45,17 @@ def main(args: argparse.Namespace, settings: Settings, warehouse: Warehouse) -> 
     leading = current | {model.kind: model for model in named}
 
     from searoom.jobs.archive import Archive
+    from searoom.jobs.engine_start import spark_for
     from searoom.jobs.lock import writing
     from searoom.jobs.make_windows import WindowMaker
-    from searoom.jobs.probe import probe
-    from searoom.jobs.session import spark_context
     from searoom.jobs.skill import Scored, skill_lines, store_skill
-    from searoom.jobs.stored_windows import delete_folders
 
     with writing(warehouse):
         archive = Archive.of(warehouse, settings, args.last)
         period = _choose_period(archive, args.first, args.last, leading.values())
-        maker = WindowMaker(archive, period, f"{warehouse.root}/windows/evaluation")
+        maker = WindowMaker(archive, period, f"{warehouse.root}/{WINDOWS}/evaluation")
         try:
-            with spark_context(settings.spark) as context:
-                probe(context, warehouse)
+            with spark_for(warehouse, settings) as context:
                 windows = {
                     kind: maker.tracks(context, PERIOD_S) if kind == TRACK else maker.regions(context, leading[TRACK])
                     for kind in ([args.only] if args.only else [TRACK, REGIONAL])
@@ -79,7 +78,7 @@ def main(args: argparse.Namespace, settings: Settings, warehouse: Warehouse) -> 
                     sep="\n",
                 )
         finally:
-            delete_folders([maker.location])
+            delete_folder(maker.location)
     print("* is current. The tables track_skill and risk_skill hold every horizon.")
     return Exit.OK
 

@@ -10,8 +10,8 @@ from searoom.conf.run_tables import DAYS, DONE, LOCK, VERSIONED
 from searoom.conf.schema import Table
 from searoom.conf.tables import TABLES
 from searoom.jobs.ledger import Ledger
-from searoom.jobs.storage import locate
 from searoom.jobs.warehouse import Warehouse
+from searoom.udfs.locations import locate
 
 KEEP_DAYS = 7
 

@@ -2,7 +2,6 @@
 
 import argparse
 import difflib
-import tempfile
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
@@ -31,36 +30,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace, settings: "Settings", warehouse: "Warehouse") -> Exit:
-    from pyarrow.fs import copy_files
-
     from searoom.conf.risk_tables import REGIONS
     from searoom.jobs.export_formats import WRITERS, Export
+    from searoom.jobs.files import drafted, output_location
     from searoom.jobs.progress import say
     from searoom.jobs.snapshot import Snapshot
-    from searoom.jobs.storage import locate, normalise
     from searoom.jobs.wording import count, list_days
 
-    table, target = _table_named(args.table), normalise(args.file)
-    remote, write = "://" in target, WRITERS.get(Path(target).suffix.lower())
+    table, target = _table_named(args.table), output_location(args.file)
+    write = WRITERS.get(Path(target).suffix.lower())
     if write is None:
         raise UserError(f"The file's name must end in {', '.join(WRITERS)}, and {args.file} does not.")
-    if not remote and (Path(target).is_dir() or not Path(target).parent.is_dir()):
-        raise UserError(f"{target} cannot be written: it is a folder, or its folder does not exist.")
     if (args.first or args.last) and "day" not in table.schema.names:
         raise UserError(f"The table {table.name} has no days, so --from and --to do not apply.")
     snapshot = Snapshot(warehouse, [table, REGIONS], args.first, args.last)
     if (args.first or args.last) and not (snapshot.days or snapshot.files(table)):
         raise UserError("No finished day lies in that period: `searoom status` lists the days.")
     export = Export(table, _batches(warehouse, snapshot, table), lambda: snapshot.read(REGIONS))
-    # Written beside its target and then renamed, so that nobody sees half a file.
-    with tempfile.TemporaryDirectory(prefix=".searoom-", dir=None if remote else Path(target).parent) as folder:
-        draft = Path(folder, Path(target).name)
+    with drafted(target) as draft:
         write(export, draft)
-        if remote:
-            filesystem, path = locate(target)
-            copy_files(str(draft), path, destination_filesystem=filesystem)
-        else:
-            draft.replace(target)
     if snapshot.pending and "day" in table.schema.names:
         say(f"Left out, because a run has not finished them: {list_days(snapshot.pending)}.")
     print(f"Wrote {count(export.rows, 'row')} of {table.name} to {target}.")
@@ -87,7 +75,7 @@ def _batches(warehouse: "Warehouse", snapshot: "Snapshot", table: "Table") -> It
     files = sorted(snapshot.files(table), key=lambda file: str(file.day))
     for _, group in groupby(files, key=lambda file: file.day):
         held = list(group)
-        dataset = warehouse.dataset(table, held) if "day" in table.partition_by else snapshot.dataset(table)
+        dataset = warehouse.storage.dataset(table, held) if "day" in table.partition_by else snapshot.dataset(table)
         if order and sum(file.rows for file in held) <= MOST_SORTED_ROWS:
             rows = dataset.to_table().combine_chunks()
             places = pc.sort_indices(rows, [(name, "ascending") for name in order])

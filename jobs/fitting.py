@@ -12,8 +12,8 @@ from safetensors.numpy import load, save
 from searoom.conf.errors import UserError
 from searoom.conf.forecasting import Training
 from searoom.jobs.failures import Failure
+from searoom.jobs.files import read_bytes, read_json, write_bytes, write_json
 from searoom.jobs.ledger import digest
-from searoom.jobs.model_store import read_bytes, read_json, write_bytes, write_json
 from searoom.jobs.progress import say
 from searoom.jobs.stored_windows import BACKWARDS, SCORED, TRAINING, StoredWindows
 from searoom.training.loop import Course, fit

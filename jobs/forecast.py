@@ -53,9 +53,8 @@ def main(args: argparse.Namespace, settings: Settings, warehouse: Warehouse) -> 
     models = store.in_use() | {model.kind: model for model in map(store.find, args.model)}
 
     from searoom.jobs.archive import Archive
+    from searoom.jobs.engine_start import spark_for
     from searoom.jobs.lock import writing
-    from searoom.jobs.probe import probe
-    from searoom.jobs.session import spark_context
 
     with writing(warehouse):
         archive = Archive.of(warehouse, settings, args.at.date() if args.at else args.last)
@@ -65,8 +64,7 @@ def main(args: argparse.Namespace, settings: Settings, warehouse: Warehouse) -> 
         else:
             origins_s = [int(args.at.timestamp()) if args.at else _last_origin_s(archive)]
             archive.days(day_of(origins_s[0] - PERIOD_S), day_of(origins_s[0]))
-        with spark_context(settings.spark) as context:
-            probe(context, warehouse)
+        with spark_for(warehouse, settings) as context:
             print(_forecast(context, warehouse, archive, models, origins_s))
     if not (store.current() or args.model):
         print(f"{DEAD_RECKONING} and {RECKONED_RISK} are baselines: `searoom train` makes models that do better.")

@@ -5,25 +5,25 @@ import difflib
 from dataclasses import replace
 from datetime import UTC, date, datetime
 
-from pyarrow.fs import FileType
-
 from searoom.conf.errors import Exit, UserError
 from searoom.conf.input_tables import QUALITY, REGISTER, ZONES
 from searoom.conf.run_tables import FORGOTTEN
 from searoom.conf.settings import Settings
+from searoom.conf.tables import WINDOWS
 from searoom.jobs.arguments import add_period, within
 from searoom.jobs.cli import submitted
 from searoom.jobs.engine_start import spark_on_demand
 from searoom.jobs.expiry import expire
+from searoom.jobs.files import delete_folder
 from searoom.jobs.forgotten import Forgotten, erasure_of, is_or_holds
 from searoom.jobs.ledger import Ledger, Row
 from searoom.jobs.loading import finish_loading
 from searoom.jobs.plan import Basis
 from searoom.jobs.run_record import RunRecord, recorded
-from searoom.jobs.storage import locate, normalise
-from searoom.jobs.warehouse import WINDOWS, Warehouse
+from searoom.jobs.warehouse import Warehouse
 from searoom.jobs.wording import count, list_days, printable
 from searoom.udfs.erasure import ship_digest
+from searoom.udfs.locations import normalise
 
 _IDENTITY = ("kind", "source", "first_day", "last_day", "ship_digest")
 _OUT_OF_REACH = """Out of this command's reach:
@@ -118,9 +118,7 @@ def _erase(warehouse: Warehouse, ledger: Ledger, entries: list[Row], settings: S
                 held = ledger.sources.values()
                 eraser.erase_sources([s for s in held if any(is_or_holds(e["source"], s.source) for e in entries)])
         computed = eraser.recompute(basis(), record)
-    filesystem, root = locate(warehouse.root)
-    if filesystem.get_file_info(f"{root}/{WINDOWS}").type == FileType.Directory:
-        filesystem.delete_dir(f"{root}/{WINDOWS}")
+    delete_folder(f"{warehouse.root}/{WINDOWS}")
     with record.timing("expire"):
         expire(warehouse, ledger, keep_days=0)
     lines = [f"Erased {count(eraser.rows, 'row')} of input, with all training windows and old versions."]

@@ -1,52 +1,20 @@
 """The stored models: a folder for each, with its card as JSON and its arrays as safetensors. Nothing is pickled."""
 
-import json
-import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from numpy.typing import NDArray
-from pyarrow.fs import FileSelector, FileType
+from pyarrow.fs import FileSelector
 
 from searoom.conf.errors import UserError
 from searoom.conf.forecast_tables import BASELINES, DEAD_RECKONING, MODEL_FORMAT, RECKONED_RISK, REGIONAL, TRACK
-from searoom.jobs.storage import locate, normalise
+from searoom.jobs.files import read_bytes, read_json, write_bytes, write_json
+from searoom.udfs.locations import locate, normalise
 
 CARD = "card.json"
 ARRAYS = "arrays.safetensors"
 Card = dict[str, Any]
-
-
-def read_bytes(location: str) -> bytes | None:
-    filesystem, path = locate(location)
-    if filesystem.get_file_info(path).type != FileType.File:
-        return None
-    with filesystem.open_input_stream(path) as file:
-        return bytes(file.read())
-
-
-def write_bytes(location: str, content: bytes) -> None:
-    """Readers see the old content or the new, never a part."""
-    filesystem, path = locate(location)
-    folder = path.rpartition("/")[0]
-    filesystem.create_dir(folder)
-    draft = f"{folder}/.{uuid.uuid4().hex}"
-    with filesystem.open_output_stream(draft) as file:
-        file.write(content)
-    filesystem.move(draft, path)
-
-
-def read_json(location: str) -> Any:
-    content = read_bytes(location)
-    try:
-        return None if content is None else json.loads(content)
-    except ValueError:
-        raise UserError(f"{location} is damaged: it is not JSON.") from None
-
-
-def write_json(location: str, value: object) -> None:
-    write_bytes(location, json.dumps(value, indent=1, default=str).encode())
 
 
 @dataclass(frozen=True)

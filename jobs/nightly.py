@@ -37,10 +37,11 @@ class Night:
     def run(self) -> None:
         warehouse, work, ledger = self._warehouse, self.work, self.work.ledger
         finish_loading(warehouse, ledger)
-        ledger.mark_pending(work.redo)
-        inputs = [source.location for source in (*work.plans, *work.unopened)]
+        inputs = [source.location for source in work.plans]
         with spark_on_demand(warehouse, work.basis, self.record, inputs, self._prepare) as spark:
             self._open(spark)
+            ledger.mark_pending(work.redo)
+            ledger.save_sources()
             self._load(spark)
             nothing_but_failures = self.failed and not (self.loaded or work.unchanged or ledger.pending)
             if not nothing_but_failures:
@@ -64,7 +65,6 @@ class Night:
         for source, problem in self.work.unreadable.items():
             note_failure(self.work.ledger, source, problem)
             self._fail(source, problem)
-        self.work.ledger.save_sources()
 
     def _load(self, spark: GetSpark) -> None:
         work, settings = self.work, self.work.basis.settings

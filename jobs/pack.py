@@ -7,7 +7,6 @@ import shlex
 import shutil
 import sys
 import tarfile
-import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlparse
@@ -35,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace, settings: "Settings", warehouse: "Warehouse") -> Exit:
     from searoom.jobs import packing
+    from searoom.jobs.files import drafted
     from searoom.jobs.progress import say
 
     if sys.platform != "linux":
@@ -50,14 +50,13 @@ def main(args: argparse.Namespace, settings: "Settings", warehouse: "Warehouse")
     say(f"Packing Python, searoom and {len(packages)} packages: {size / 1e6:,.0f} MB")
     if any(name.startswith("nvidia-") for name in packages):
         say("Most of that is torch's CUDA libraries. Without GPUs, install torch's CPU build, or use --without-torch.")
-    # Written aside and then renamed, so that a job that starts meanwhile never ships half a file.
-    with tempfile.TemporaryDirectory(prefix=".searoom-", dir=folder) as drafts:
-        if not args.without_jar:
-            shutil.copyfile(_sedona_jar(settings), Path(drafts, JAR))
-        _write(Path(drafts, ARCHIVE), members, packing.written_files())
-        for draft in sorted(Path(drafts).iterdir()):
-            print(f"Wrote {folder / draft.name} ({draft.stat().st_size / 1e6:,.0f} MB).")
-            draft.replace(folder / draft.name)
+    if not args.without_jar:
+        with drafted(str(folder / JAR)) as draft:
+            shutil.copyfile(_sedona_jar(settings), draft)
+    with drafted(str(folder / ARCHIVE)) as draft:
+        _write(draft, members, packing.written_files())
+    for path in [folder / ARCHIVE, *([] if args.without_jar else [folder / JAR])]:
+        print(f"Wrote {path} ({path.stat().st_size / 1e6:,.0f} MB).")
     print(f"To use it:\n{_submit_command(folder, jar=not args.without_jar)}")
     return Exit.OK
 

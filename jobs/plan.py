@@ -1,6 +1,5 @@
 """What a run must do, from the ledger and the list of files. Nothing here reads a file or writes a table."""
 
-import json
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ import pyarrow as pa
 from searoom.conf.input_tables import REGISTER, ZONES
 from searoom.conf.run_tables import DONE
 from searoom.conf.schema import Table
-from searoom.conf.settings import METHOD_SECTIONS, Settings
+from searoom.conf.settings import Settings
 from searoom.jobs.ledger import Row, Span, StoredSource, digest
 from searoom.udfs.clock import DAY_S, MARGIN_S, midnight_s
 
@@ -32,9 +31,8 @@ class Basis:
     @cached_property
     def stamp(self) -> Row:
         """Its columns in the ledger."""
-        changed = self.settings.model_dump(mode="json", include=METHOD_SECTIONS, exclude_defaults=True)
         return {
-            "settings": json.dumps(changed),
+            "settings": self.settings.stored_method(),
             "settings_fingerprint": self.settings.method_fingerprint(),
             "zones_fingerprint": content_fingerprint(ZONES, self.zones),
             "register_fingerprint": content_fingerprint(REGISTER, self.register),
@@ -68,6 +66,11 @@ def why_due(stored: StoredSource | None, fingerprint: str) -> str | None:
     if stored.problem:
         return "failed before"
     return "changed" if stored.fingerprint != fingerprint else None
+
+
+def with_neighbours(day: date) -> tuple[date, date, date]:
+    """The days whose reports a day's tables can depend on."""
+    return day - ONE_DAY, day, day + ONE_DAY
 
 
 def days_reached(day: date, span: Span) -> Iterator[date]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from searoom.conf.errors import UserError
 from searoom.jobs.packing import own_code
-from searoom.jobs.storage import locate
+from searoom.udfs.locations import locate
 
 if TYPE_CHECKING:
     from pyspark import SparkContext

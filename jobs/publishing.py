@@ -91,7 +91,7 @@ def _parts(warehouse: Warehouse, snapshot: Snapshot, table: Table) -> dict[Day, 
     parts = {}
     for day, files in by_day.items():
         stamp = entries[day][1]["done_at"].isoformat() if table in _COMPUTED and day in entries else None
-        parts[day] = _Part(digest(stamp or [file.path for file in files]), warehouse.dataset(table, files))
+        parts[day] = _Part(digest(stamp or [file.path for file in files]), warehouse.storage.dataset(table, files))
     return parts
 
 

@@ -18,7 +18,7 @@ import pyarrow as pa
 from pyspark import SparkContext
 
 from searoom.conf.settings import Settings
-from searoom.jobs.archive import Archive, by_day
+from searoom.jobs.archive import Archive, origins_by_day
 from searoom.jobs.model_store import Model
 from searoom.jobs.plan import in_chunks
 from searoom.jobs.progress import spark_progress
@@ -75,7 +75,7 @@ def jobs_of(
     context: SparkContext, archive: Archive, origins_s: Array, label: str
 ) -> Iterator[tuple[Archive, dict[date, Array]]]:
     """The origins by day, in as few Spark jobs as keep each one bounded, each shown as it runs."""
-    origins = by_day(origins_s)
+    origins = origins_by_day(origins_s)
     for days in in_chunks(origins, lambda day: archive.kept.get(day, 0), _JOB_REPORTS, _JOB_DAYS):
         with spark_progress(context, f"{label} {list_days(days)}"):
             yield archive.around(days[0], days[-1]), {day: origins[day] for day in days}

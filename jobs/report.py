@@ -1,7 +1,6 @@
 """`searoom report`: one HTML file that opens offline."""
 
 import argparse
-import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
@@ -46,9 +45,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace, settings: "Settings", warehouse: "Warehouse") -> Exit:
-    from searoom.jobs.storage import normalise
+    from searoom.jobs.files import drafted, output_location
 
-    target, mmsis = normalise(args.file), list(dict.fromkeys(mmsi for given in args.mmsi for mmsi in given))
+    target, mmsis = output_location(args.file), list(dict.fromkeys(mmsi for given in args.mmsi for mmsi in given))
     _check(args, target, mmsis)
 
     from searoom.jobs.report_content import gather
@@ -59,7 +58,8 @@ def main(args: argparse.Namespace, settings: "Settings", warehouse: "Warehouse")
     scope = choose_scope(warehouse, first, last, args.region, DEFAULT_DAYS)
     basemap = {"url": args.basemap, "credit": args.basemap_credit} if args.basemap else None
     page = render(args.title, gather(scope, mmsis, args.at), basemap).encode()
-    _save(page, target)
+    with drafted(target) as draft:
+        draft.write_bytes(page)
     print(f"Wrote the report on {scope.describe()} to {target} ({len(page) / 1e6:.1f} MB).")
     return Exit.OK
 
@@ -67,8 +67,6 @@ def main(args: argparse.Namespace, settings: "Settings", warehouse: "Warehouse")
 def _check(args: argparse.Namespace, target: str, mmsis: list[int]) -> None:
     if Path(target).suffix.lower() not in (".html", ".htm"):
         raise UserError(f"The file's name must end in .html, and {args.file} does not.")
-    if "://" not in target and (Path(target).is_dir() or not Path(target).parent.is_dir()):
-        raise UserError(f"{target} cannot be written: it is a folder, or its folder does not exist.")
     if args.at and not mmsis:
         raise UserError("--at needs --mmsi, to say which ships to replay.")
     if args.at and len(mmsis) > MOST_INCIDENT_SHIPS:
@@ -79,17 +77,3 @@ def _check(args: argparse.Namespace, target: str, mmsis: list[int]) -> None:
             raise UserError("--basemap takes the URL of map tiles, such as https://HOST/{z}/{x}/{y}.png.")
         if "@" in url.netloc:
             raise UserError("--basemap must hold no password, since every reader of the report would get it.")
-
-
-def _save(page: bytes, target: str) -> None:
-    from searoom.jobs.storage import locate
-
-    if "://" in target:
-        filesystem, path = locate(target)
-        with filesystem.open_output_stream(path, metadata={"Content-Type": "text/html"}) as out:
-            out.write(page)
-        return
-    with tempfile.TemporaryDirectory(prefix=".searoom-", dir=Path(target).parent) as folder:
-        draft = Path(folder, "report.html")
-        draft.write_bytes(page)
-        draft.replace(target)

@@ -38,14 +38,14 @@ _FORECAST = ("total_risk", "total_risk_low", "total_risk_high", "p_encounter")
 def _origins(scope: Scope, table: Table) -> list[datetime]:
     """Those in the period, with the midnight that ends it."""
     files = [f for f in scope.warehouse.files(table) if f.day and scope.first <= f.day <= scope.last + timedelta(1)]
-    batches = scope.warehouse.dataset(table, files).to_batches(columns=["origin"])
+    batches = scope.warehouse.storage.dataset(table, files).to_batches(columns=["origin"])
     origins = {origin for batch in batches for origin in batch["origin"].unique().to_pylist()}
     return sorted(origin for origin in origins if origin.timestamp() <= scope.end_s)
 
 
 def _from_origin(warehouse: Warehouse, table: Table, origin: datetime) -> pa.Table:
     files = warehouse.files(table, day=[origin.date()])
-    return warehouse.dataset(table, files).to_table(filter=ds.field("origin") == origin)
+    return warehouse.storage.dataset(table, files).to_table(filter=ds.field("origin") == origin)
 
 
 @dataclass(frozen=True)

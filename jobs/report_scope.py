@@ -1,7 +1,6 @@
 """What a report covers: its days, its steps of time, its region, and which way round the globe its map lies."""
 
 import difflib
-import json
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -75,11 +74,11 @@ class Scope:
 
     def settings_of(self, day: date) -> Settings:
         """Those that the day was computed with, so that a replay agrees with the tables."""
-        return Settings.model_validate(json.loads(self.ledger.get(day, self.ledger[self.days[-1]])["settings"]))
+        return Settings().with_method(self.ledger.get(day, self.ledger[self.days[-1]])["settings"])
 
     def dataset(self, table: Table, days: Sequence[date]) -> ds.Dataset:
         wanted = set(days)
-        return self.warehouse.dataset(table, [file for file in self.snapshot.files(table) if file.day in wanted])
+        return self.warehouse.storage.dataset(table, [f for f in self.snapshot.files(table) if f.day in wanted])
 
     def daily(self, table: Table, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
         """A day at a time, so that memory does not grow with the period."""

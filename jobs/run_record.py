@@ -28,7 +28,7 @@ COUNTS = ("sources_loaded", "sources_failed", "rows", "days_computed", "encounte
 def recent_runs(warehouse: Warehouse) -> list[Row]:
     """The runs of the last two months that had any, oldest first."""
     files = sorted(warehouse.files(RUNS), key=lambda file: str(file.partition["month"]))[-2:]
-    rows: list[Row] = warehouse.dataset(RUNS, files).to_table().sort_by("started_at").to_pylist()
+    rows: list[Row] = warehouse.storage.dataset(RUNS, files).to_table().sort_by("started_at").to_pylist()
     return rows
 
 

@@ -49,7 +49,7 @@ class Snapshot:
         return [file for file in files if file.day in wanted]
 
     def dataset(self, table: Table) -> ds.Dataset:
-        dataset = self._warehouse.dataset(table, self.files(table))
+        dataset = self._warehouse.storage.dataset(table, self.files(table))
         if "day" in table.partition_by or "day" not in table.schema.names:
             return dataset
         return dataset.filter(ds.field("day").isin(pa.array(self.days, DAY)))

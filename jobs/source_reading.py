@@ -8,7 +8,8 @@ from itertools import islice
 from searoom.conf.errors import UserError
 from searoom.conf.reading import Reading
 from searoom.conf.settings import Settings
-from searoom.jobs.sources import Source, locate_input
+from searoom.jobs.sources import Source
+from searoom.udfs.locations import locate
 from searoom.udfs.readers import bzip2, formats, parquet, streams
 from searoom.udfs.readers.clocks import time_of
 from searoom.udfs.readers.rows import BadFile, NotAis, Recipe, Rows
@@ -51,7 +52,7 @@ def sentence(source: Source, fault: BadFile | str) -> str:
 @contextmanager
 def _opened(source: Source) -> Iterator[tuple[Stream, Stream]]:
     """The file, and the source's bytes within it."""
-    filesystem, path = locate_input(source.location)
+    filesystem, path = locate(source.location)
     with ExitStack() as stack:
         with streams.naming_damage():
             file = stack.enter_context(filesystem.open_input_file(path))

@@ -8,14 +8,13 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
-from pyarrow.fs import FileInfo, FileSelector, FileSystem, FileType, LocalFileSystem
+from pyarrow.fs import FileInfo, FileSelector, FileSystem, FileType
 
 from searoom.conf.errors import UserError
-from searoom.jobs.storage import normalise
-from searoom.udfs.readers.side_files import in_store
+from searoom.conf.tables import MARKER
+from searoom.udfs.locations import locate, normalise
 
 MEMBER_MARK = "!/"
-_WAREHOUSE_MARKER = "searoom.json"
 _WILD = re.compile(r"[*?\[]")
 _LITTER = re.compile(r"\..*|__MACOSX|_SUCCESS|_(common_)?metadata|_delta_log|Thumbs\.db|desktop\.ini|~\$.*")
 _DATA_NAME = re.compile(r"(?i).*\.(csv|tsv|parquet|jsonl|ndjson|nmea|nm4|ais|zip|gz|zst|bz2|xz|xlsx?|rar|7z|tar|tgz)")
@@ -59,10 +58,6 @@ class Found:
     """The URIs of files that, by their names, are not data."""
 
 
-def locate_input(location: str) -> tuple[FileSystem, str]:
-    return in_store(location) if "://" in location else (LocalFileSystem(), location)
-
-
 def find_sources(inputs: Sequence[str]) -> Found:
     sources: dict[str, Source] = {}
     skipped: set[str] = set()
@@ -90,7 +85,7 @@ def _sources_of(given: str) -> Iterator[Source]:
     archive, mark, member = given.partition(f".zip{MEMBER_MARK}")
     location = normalise(f"{archive}.zip" if mark else given)
     wild = _WILD.search(location)
-    filesystem, path = locate_input(location)
+    filesystem, path = locate(location)
     scheme = location.removesuffix(path)
     info = filesystem.get_file_info(path)
     if info.type != FileType.NotFound:
@@ -110,7 +105,7 @@ def _sources_of(given: str) -> Iterator[Source]:
 
 def _children(filesystem: FileSystem, folder: str) -> list[FileInfo]:
     found = filesystem.get_file_info(FileSelector(folder, allow_not_found=True))
-    if any(each.base_name == _WAREHOUSE_MARKER for each in found):  # a warehouse kept among the inputs
+    if any(each.base_name == MARKER for each in found):  # a warehouse kept among the inputs
         return []
     return [each for each in found if not _LITTER.fullmatch(each.base_name)]
 

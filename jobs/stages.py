@@ -5,10 +5,9 @@ from datetime import date
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from pyspark import RDD, SparkContext
 
-from searoom.conf.settings import Settings
+from searoom.jobs.plan import Basis, with_neighbours
 from searoom.jobs.progress import say
 from searoom.jobs.session import is_local
 from searoom.jobs.storage import DataFile, Storage
@@ -32,24 +31,24 @@ MOST_TASK_REPORTS = 7_000_000
 def compute_days(
     context: SparkContext,
     storage: Storage,
+    days: Sequence[date],
     reports: Mapping[date, Sequence[DataFile]],
-    settings: Settings,
-    zones: pa.Table,
-    register: pa.Table,
+    basis: Basis,
     sources: Mapping[str, str],
 ) -> dict[date, Finished]:
-    """Write these days' tables, uncommitted. `reports[day]` lists the report files of the day and its neighbours."""
+    """Write these days' tables, uncommitted, given the report files by day and each source's URI by its id."""
     if is_local(context) and not warm_up.DONE.exists():
         say("Compiling the kernels, which is needed once on each machine")
         context.parallelize(warm_up.HALVES, len(warm_up.HALVES)).foreach(lambda half: half())
         warm_up.mark_done()
-    zones = zones.sort_by("name")
+    zones = basis.zones.sort_by("name")
     results: dict[date, Finished] = {}
-    spots: dict[date, Array | None] = dict.fromkeys(reports)
+    spots: dict[date, Array | None] = dict.fromkeys(days)
     while spots:
-        plans = _plan({day: reports[day] for day in spots}, sources, spots, context.defaultParallelism)
+        plans = _plan(reports, sources, spots, context.defaultParallelism)
         keys = {plan.first_key + slot: plan for plan in plans for slot in range(plan.slots)}
-        finished = dict(zip(spots, _run(context, Tasks(storage, settings, zones, register, keys), plans), strict=True))
+        tasks = Tasks(storage, basis.settings, zones, basis.register, keys)
+        finished = dict(zip(spots, _run(context, tasks, plans), strict=True))
         results |= finished
         spots = {day: done.spots for day, done in finished.items() if done.spots is not None}
     return results
@@ -62,12 +61,13 @@ def _plan(
     cores: int,
 ) -> list[DayPlan]:
     plans, first_key = [], 0
-    for number, (day, listed) in enumerate(reports.items()):
+    for number, day in enumerate(spots):
+        listed = [file for near in with_neighbours(day) for file in reports.get(near, ())]
         # Of equal reports, the one from the first source is kept.
         files = sorted(listed, key=lambda file: sources[str(file.partition["source_id"])])
-        sizes = np.array([file.rows for file in files if file.day == day])
+        sizes = np.array([file.rows for file in reports[day]])
         rows, groups = sizes.sum(), np.average([groups_for(size) for size in sizes], weights=sizes)
-        tasks = max(rows / TASK_REPORTS, min(cores / len(reports), rows / LEAST_TASK_REPORTS), 1)
+        tasks = max(rows / TASK_REPORTS, min(cores / len(spots), rows / LEAST_TASK_REPORTS), 1)
         wanted = max(min(tasks, max(groups, cores)), rows / MOST_TASK_REPORTS)
         shares = next((2**power for power in range(BUCKETS.bit_length()) if 2**power >= wanted), BUCKETS)
         wanted = max(min(tasks, LONG_SLOTS), rows / MOST_TASK_REPORTS)

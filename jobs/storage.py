@@ -1,21 +1,23 @@
 """The data files of a warehouse, as tasks write and read them. A file counts only once the driver commits it."""
 
-import re
 import uuid
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from functools import cache
+from functools import reduce
 from itertools import pairwise
+from operator import and_
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.dataset as ds
 import pyarrow.parquet as pq
-from pyarrow.fs import FileSystem, LocalFileSystem
+from pyarrow.fs import LocalFileSystem
 
-from searoom.conf.errors import UserError
 from searoom.conf.schema import Table
+from searoom.udfs.locations import locate
 
 Partition = Mapping[str, date | str | None]
 
@@ -35,28 +37,13 @@ class DataFile:
         return day if isinstance(day, date) else None
 
 
-def normalise(location: str | Path) -> str:
-    """One spelling for each place: an absolute path, or a URL in which `s3a` reads `s3`."""
-    scheme, separator, rest = str(location).partition("://")
-    if not separator or scheme == "file":
-        return str(Path(rest if separator else location).expanduser().resolve())
-    if re.match(r"[^/@]*:.*@|.*\?\w+=", rest):  # locations are shown in logs and stored in tables
-        raise UserError(f"Give the credentials and options for {scheme}:// in the environment, not in the URL.")
-    return f"{'s3' if scheme == 's3a' else scheme}://{rest.rstrip('/')}"
-
-
-@cache
-def locate(location: str) -> tuple[FileSystem, str]:
-    """The file system of a normalised location, and the path within it."""
-    if "://" not in location:
-        return LocalFileSystem(), location
-    try:
-        filesystem, path = FileSystem.from_uri(location)
-    except pa.ArrowInvalid:
-        raise UserError(
-            f"{location} is neither a path nor the URL of a known store, such as s3://bucket/key."
-        ) from None
-    return filesystem, path
+def by_day(files: Iterable[DataFile]) -> defaultdict[date, list[DataFile]]:
+    """Those that have a day."""
+    days = defaultdict(list)
+    for file in files:
+        if file.day:
+            days[file.day].append(file)
+    return days
 
 
 @dataclass(frozen=True)
@@ -93,6 +80,22 @@ class Storage:
         """A file's rows, without its partition columns."""
         with self.open(file, dictionaries) as parquet:
             return parquet.read(columns)
+
+    def dataset(self, table: Table, files: Sequence[DataFile]) -> ds.Dataset:
+        """These files as one dataset, with their partition columns."""
+        filesystem, root = locate(self.root)
+        schema = pa.schema(field.remove_metadata() for field in table.schema)
+
+        def holds(name: str, value: object) -> ds.Expression:
+            return ds.field(name).is_null() if value is None else ds.field(name) == value
+
+        return ds.FileSystemDataset.from_paths(
+            [f"{root}/{table.name}/{file.path}" for file in files],
+            schema=schema,
+            format=ds.ParquetFileFormat(),
+            filesystem=filesystem,
+            partitions=[reduce(and_, (holds(*item) for item in f.partition.items()), ds.scalar(True)) for f in files],
+        )
 
 
 def _conform(table: Table, data: pa.Table) -> pa.Table:

@@ -1,15 +1,15 @@
 """Windows in the warehouse. Tasks write the files, and they count only once a manifest lists them."""
 
 import uuid
-from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from datetime import date
 
-from pyarrow.fs import FileSelector, FileType
+from pyarrow.fs import FileSelector
 
-from searoom.jobs.model_store import read_json, write_json
-from searoom.jobs.storage import locate
+from searoom.conf.tables import WINDOWS
+from searoom.jobs.files import read_json, write_json
 from searoom.training.feed import WindowFile, WindowSet, write_windows
+from searoom.udfs.locations import locate
 from searoom.udfs.memory import Recall
 from searoom.udfs.windows import Windows, size
 
@@ -46,13 +46,13 @@ class StoredWindows:
 
     @classmethod
     def committed(cls, warehouse_root: str, kind: str) -> "StoredWindows | None":
-        manifest = read_json(f"{warehouse_root}/windows/{kind}.json")
+        manifest = read_json(f"{warehouse_root}/{WINDOWS}/{kind}.json")
         if manifest is None:
             return None
         first, last, *times_s = manifest["period"].values()
         files = [(name, WindowFile(**file)) for name, file in manifest["files"]]
         period = Period(date.fromisoformat(first), date.fromisoformat(last), *times_s)
-        return cls(f"{warehouse_root}/windows/{manifest['folder']}", period, files)
+        return cls(f"{warehouse_root}/{WINDOWS}/{manifest['folder']}", period, files)
 
     def commit(self, kind: str) -> None:
         """Make these the stored windows of their kind, and delete the earlier ones."""
@@ -67,9 +67,3 @@ class StoredWindows:
 
     def of(self, *sets: str) -> WindowSet:
         return WindowSet(*locate(self.location), [file for name, file in self.files if name in sets])
-
-
-def delete_folders(locations: Iterable[str]) -> None:
-    for filesystem, path in map(locate, locations):
-        if filesystem.get_file_info(path).type == FileType.Directory:
-            filesystem.delete_dir(path)

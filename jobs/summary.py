@@ -81,7 +81,7 @@ def _outcomes(warehouse: Warehouse, night: Night) -> Iterator[str]:
     files |= {file.path: file for file in warehouse.files(QUALITY, day=night.computed)}
     uris = pc.field("source").isin([source.uri for source in night.loaded])
     rows: Counter[str] = Counter()
-    for row in warehouse.dataset(QUALITY, list(files.values())).to_table(["outcome", "rows"], uris).to_pylist():
+    for row in warehouse.storage.dataset(QUALITY, list(files.values())).to_table(["outcome", "rows"], uris).to_pylist():
         rows[row["outcome"]] += row["rows"]
     line = f"Kept {rows.pop(KEPT, 0):,}, dropped {count(rows.pop(DUPLICATE, 0), 'duplicate')}"
     reasons = list_some([f"{number:,} {reason}" for reason, number in rows.most_common()])
@@ -104,7 +104,7 @@ def _findings(warehouse: Warehouse, days: Sequence[Row]) -> Iterator[str]:
 
 def _most_severe(warehouse: Warehouse, days: Sequence[date]) -> list[Row]:
     """Batch by batch, since a first load may hold years of encounters."""
-    dataset = warehouse.dataset(ENCOUNTERS, warehouse.files(ENCOUNTERS, day=days))
+    dataset = warehouse.storage.dataset(ENCOUNTERS, warehouse.files(ENCOUNTERS, day=days))
     order = [("severity", "descending"), ("encounter_id", "ascending")]
     top = dataset.schema.empty_table().select(_SHOWN)
     for batch in dataset.to_batches(columns=list(_SHOWN), filter=pc.field("severity") > 0):

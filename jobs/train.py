@@ -74,16 +74,15 @@ def _from_the_tables(
     kinds: list[str], args: argparse.Namespace, settings: Settings, warehouse: Warehouse, stack: ExitStack
 ) -> None:
     from searoom.jobs.archive import Archive
+    from searoom.jobs.engine_start import spark_for
     from searoom.jobs.fitting import run_here, run_on_executors
-    from searoom.jobs.probe import probe
-    from searoom.jobs.session import is_local, spark_context
+    from searoom.jobs.session import is_local
     from searoom.jobs.stored_windows import SCORED, TRAINING
     from searoom.jobs.training_run import TrainingRun, choose_period
 
     @cache
     def spark() -> "SparkContext":
-        context = stack.enter_context(spark_context(settings.spark))
-        probe(context, warehouse)
+        context = stack.enter_context(spark_for(warehouse, settings))
         if is_local(context) and args.workers > context.defaultParallelism:
             raise UserError(
                 f"--workers {args.workers} needs as many cores, and Spark has {context.defaultParallelism}."

@@ -13,13 +13,15 @@ from searoom.conf.errors import UserError
 from searoom.conf.forecast_tables import BASELINES, MODEL_FORMAT, TRACK, VALIDATION
 from searoom.conf.run_tables import DAYS
 from searoom.conf.settings import Settings
+from searoom.conf.tables import WINDOWS
 from searoom.jobs.archive import Archive
+from searoom.jobs.files import delete_folder
 from searoom.jobs.fitting import Fit
 from searoom.jobs.ledger import digest
 from searoom.jobs.make_windows import WindowMaker
 from searoom.jobs.model_store import Model, ModelStore
 from searoom.jobs.skill import Scored, store_skill
-from searoom.jobs.stored_windows import SCORED, TRAINING, Period, StoredWindows, delete_folders
+from searoom.jobs.stored_windows import SCORED, TRAINING, Period, StoredWindows
 from searoom.jobs.warehouse import Warehouse
 from searoom.jobs.wording import count
 from searoom.training.scores import score
@@ -68,7 +70,7 @@ class TrainingRun:
             [MODEL_FORMAT, str(period), track_model and (track_model.name, track_model.stamp)],
             [self.settings.training.most_windows, self.settings.forecast.model_dump()],
         )
-        maker = WindowMaker(archive, period, f"{self.warehouse.root}/windows/{kind}-{made_from}")
+        maker = WindowMaker(archive, period, f"{self.warehouse.root}/{WINDOWS}/{kind}-{made_from}")
         windows = StoredWindows.committed(self.warehouse.root, kind)
         if windows is None or windows.location != maker.location:
             windows = maker.regions(spark(), track_model) if track_model else maker.tracks(spark(), every_s=60)
@@ -101,7 +103,7 @@ class TrainingRun:
         for fit in fits:
             earlier = self.stored_as(fit)
             model = earlier or self._store(fit, baseline)
-            delete_folders([fit.location])
+            delete_folder(fit.location)
             card = model.card()
             models[model.name], scored[model.name] = model, Scored(model.name, card["description"], card["scores"])
             how = "was trained before, on the same windows and settings" if earlier else "is stored"

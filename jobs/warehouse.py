@@ -3,20 +3,16 @@
 import json
 import threading
 import time
-import uuid
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
-from functools import reduce
-from operator import and_
 from pathlib import Path
 from typing import TypeVar
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.dataset as ds
 from deltalake import DeltaTable
 from deltalake.exceptions import CommitFailedError, DeltaError, TableNotFoundError
 from deltalake.transaction import AddAction, CommitProperties, RemoveAction
@@ -24,12 +20,11 @@ from pyarrow.fs import FileSelector, FileType
 
 from searoom.conf.errors import UserError
 from searoom.conf.schema import Table
-from searoom.conf.tables import FORMAT_VERSION, TABLES
-from searoom.jobs.storage import DataFile, Storage, locate, normalise
+from searoom.conf.tables import FORMAT_VERSION, MARKER, TABLES, WINDOWS
+from searoom.jobs.files import read_json, write_json
+from searoom.jobs.storage import DataFile, Storage
+from searoom.udfs.locations import locate, normalise
 
-MARKER = "searoom.json"
-WINDOWS = "windows"
-"""The folder of training windows, which can always be made again."""
 Values = Collection[date] | Collection[str]
 T = TypeVar("T")
 
@@ -46,12 +41,9 @@ class Warehouse:
 
     def exists(self) -> bool:
         """Whether there is a warehouse here. One in a newer format is refused."""
-        filesystem, root = locate(self.root)
-        if filesystem.get_file_info(f"{root}/{MARKER}").type != FileType.File:
+        if (marker := read_json(f"{self.root}/{MARKER}")) is None:
             return False
-        with filesystem.open_input_stream(f"{root}/{MARKER}") as marker:
-            version = json.loads(marker.read())["format"]
-        if version > FORMAT_VERSION:
+        if (version := marker["format"]) > FORMAT_VERSION:
             raise UserError(
                 f"The warehouse {self.root} has format {version}, and this release reads up to {FORMAT_VERSION}: "
                 "upgrade searoom."
@@ -68,23 +60,22 @@ class Warehouse:
         filesystem, root = locate(self.root)
         if filesystem.get_file_info(root).type == FileType.File:
             raise UserError(f"{self.root} is a file, and a warehouse is a folder: check --warehouse.")
+        filesystem.create_dir(root)  # first, since a listing fails if another writer makes the folder meanwhile
         # Housekeeping deletes whatever it does not know in a table's folder, so that must never be someone else's.
-        names = {entry.base_name for entry in filesystem.get_file_info(FileSelector(root, allow_not_found=True))}
+        names = {entry.base_name for entry in filesystem.get_file_info(FileSelector(root))}
         taken = sorted(name for name in names & {*TABLES, WINDOWS} if not self._made_here(name))
         if taken and not self.exists():
             raise UserError(f"{self.root} is no warehouse and has its own `{taken[0]}`: choose another --warehouse.")
-        filesystem.create_dir(root)
-        draft = f"{root}/.{uuid.uuid4().hex}"
-        with filesystem.open_output_stream(draft) as marker:
-            marker.write(json.dumps({"format": FORMAT_VERSION}).encode())
-        filesystem.move(draft, f"{root}/{MARKER}")
+        write_json(f"{self.root}/{MARKER}", {"format": FORMAT_VERSION})
 
     def _made_here(self, name: str) -> bool:
         delta = self.open(TABLES[name]) if name in TABLES else None
         return delta is not None and delta.metadata().description == _description(TABLES[name])
 
     def url(self, table: Table) -> str:
-        return f"{self.root if '://' in self.root else Path(self.root).as_uri()}/{table.name}"
+        if "://" not in self.root:
+            return Path(self.root, table.name).as_uri()
+        return f"{quote(self.root, ':/@')}/{table.name}"
 
     def open(self, table: Table) -> DeltaTable | None:
         """The table at its latest version. Only the first call reads its whole log."""
@@ -137,24 +128,8 @@ class Warehouse:
             for path, rows, size, *values in sorted(zip(*actions.select(names).to_pydict().values(), strict=True))
         ]
 
-    def dataset(self, table: Table, files: Sequence[DataFile]) -> ds.Dataset:
-        """These files as one dataset, with their partition columns."""
-        filesystem, root = locate(self.root)
-        schema = pa.schema(field.remove_metadata() for field in table.schema)
-
-        def holds(name: str, value: object) -> ds.Expression:
-            return ds.field(name).is_null() if value is None else ds.field(name) == value
-
-        return ds.FileSystemDataset.from_paths(
-            [f"{root}/{table.name}/{file.path}" for file in files],
-            schema=schema,
-            format=ds.ParquetFileFormat(),
-            filesystem=filesystem,
-            partitions=[reduce(and_, (holds(*item) for item in f.partition.items()), ds.scalar(True)) for f in files],
-        )
-
     def read(self, table: Table, columns: Sequence[str] | None = None, **where: Values) -> pa.Table:
-        return self.dataset(table, self.files(table, **where)).to_table(columns=columns and list(columns))
+        return self.storage.dataset(table, self.files(table, **where)).to_table(columns=columns and list(columns))
 
     def replace(self, table: Table, files: Iterable[DataFile], **where: Values) -> int:
         """Make these files the whole content of the given partitions, atomically. Returns the table's version."""

@@ -88,6 +88,17 @@ def test_housekeeping_works_on_s3(cluster, from_archive):
     assert_same_tables(tables, cluster.driver / "local", same_files=False)
 
 
+@pytest.mark.parametrize(("key", "in_url"), [("Côte d'Or #1", "C%C3%B4te%20d%27Or%20%231"), ("a%20b", "a%2520b")])
+def test_keys_on_s3_are_taken_as_written(cluster, from_archive, key, in_url):
+    cluster.copy(cluster.driver / "ais", f"{BUCKET}/{in_url}/ais")
+    warehouse, command = ["--warehouse", f"{BUCKET}/{key}/w"], Path(sys.executable).with_name("searoom")
+    cluster.submit(INSTALLED, "run.py", f"{BUCKET}/{key}/ais", *warehouse)
+    cluster.run(command, "export", "days", f"{BUCKET}/{key}/days.csv", *warehouse)
+    copy = cluster.copy(f"{BUCKET}/{in_url}", cluster.driver / f"keyed-{len(key)}")
+    assert_same_tables(copy / "w", cluster.driver / "local", ["positions", "vessel_risk"])
+    assert len((copy / "days.csv").read_text().splitlines()) == 4
+
+
 def test_the_cluster_trains_with_horovod_on_s3_and_forecasts(cluster, from_archive):
     pytest.importorskip("horovod")
     warehouse = ["--warehouse", cluster.copy(f"{BUCKET}/warehouse", f"{BUCKET}/training")]

@@ -25,7 +25,7 @@ from nights import (
 
 from searoom.conf.errors import Exit
 from searoom.conf.tables import TABLES
-from searoom.jobs import computing, nightly, session
+from searoom.jobs import computing, nightly, request, session
 from searoom.jobs.lock import writing
 from searoom.jobs.warehouse import Warehouse
 
@@ -79,6 +79,7 @@ def test_a_run_accounts_for_every_row_and_records_itself(batch):
 
 
 def test_small_batches_and_chunks_give_the_same_tables_and_compute_each_day_once(batch, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(request, "HEADERS_AT_ONCE", 1)
     monkeypatch.setattr(nightly, "BATCH_FILES", 2)
     monkeypatch.setattr(computing, "CHUNK_DAYS", 2)
     assert searoom("run", tmp_path, batch / "in") == Exit.OK
@@ -145,8 +146,13 @@ def test_a_mistake_gets_one_sentence_and_changes_nothing(warehouse, tmp_path, no
     assert not (tmp_path / "new").exists()
 
 
-def test_a_bad_file_in_a_folder_fails_alone_and_notes_are_passed_over(spark, tmp_path, capsys):
-    save(tmp_path / "in" / "1.csv", rows(1, (0, 2)))
+@pytest.mark.parametrize("opened_at_once", [0, 1, 64])
+def test_a_bad_file_in_a_folder_fails_alone_and_notes_are_passed_over(
+    spark, tmp_path, capsys, monkeypatch, opened_at_once
+):
+    monkeypatch.setattr(request, "HEADERS_AT_ONCE", opened_at_once)
+    save(tmp_path / "in" / "1.csv", rows(1, (0, 1)))
+    save(tmp_path / "in" / "2.csv", rows(1, (1, 2)))
     (tmp_path / "in" / "prices.csv").write_text("item,price\ntea,2\n")
     (tmp_path / "in" / "notes.txt").write_text("Fetched on Monday.\n")
     assert searoom("run", tmp_path / "w", tmp_path / "in") == Exit.SOME_FILES_FAILED
@@ -154,6 +160,8 @@ def test_a_bad_file_in_a_folder_fails_alone_and_notes_are_passed_over(spark, tmp
     now = status(tmp_path / "w", capsys)
     assert (now["done"], now["runs"][-1]["outcome"]) == (["2024-03-01"], "partial")
     assert [failed["source"] for failed in now["failed_sources"]] == [str(tmp_path / "in" / "prices.csv")]
+    assert now["days"][0]["reports"] == 480
+    assert ("open" in {step["step"] for step in now["runs"][-1]["timings"]}) == (opened_at_once == 1)
 
 
 def test_a_cut_off_file_adds_nothing_keeps_its_earlier_rows_and_is_tried_again(warehouse, tmp_path, capsys):

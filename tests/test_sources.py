@@ -159,11 +159,11 @@ def test_on_spark(spark, tmp_path):
 def test_on_s3_with_keys_that_are_not_fit_for_a_url(tmp_path):
     script = """
 from archives import PACKERS, fix, load, noaa
-from searoom.jobs.sources import locate_input
+from searoom.udfs.locations import locate
 from searoom.udfs.readers.register import read_register
 day = noaa([fix()]).encode()
 for key, data in {"in/a #1%.csv": day, "in/june/b.gz": PACKERS["gz"](day), "my ships.csv": day}.items():
-    filesystem, path = locate_input(f"s3://ais/{key}")
+    filesystem, path = locate(f"s3://ais/{key}")
     with filesystem.open_output_stream(path, compression=None) as out:
         out.write(data)
 print(load("s3a://ais/in").rows, load("s3://ais/**/*.gz").rows, len(read_register("s3://ais/my ships.csv")))

@@ -8,11 +8,11 @@ from nights import march, searoom
 from searoom.conf.errors import Exit, UserError
 from searoom.conf.input_tables import QUALITY, REGISTER
 from searoom.conf.run_tables import DAYS, DONE
-from searoom.conf.tables import FORMAT_VERSION
+from searoom.conf.tables import FORMAT_VERSION, MARKER
 from searoom.jobs.ledger import Ledger
 from searoom.jobs.snapshot import Snapshot
-from searoom.jobs.storage import normalise
-from searoom.jobs.warehouse import MARKER, Warehouse
+from searoom.jobs.warehouse import Warehouse
+from searoom.udfs.locations import normalise
 
 
 @pytest.fixture

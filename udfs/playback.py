@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from searoom.conf.settings import Settings
-from searoom.udfs.approach import error_m, hull_centre
+from searoom.udfs.approach import error_m, fix_at, hull_centre
 from searoom.udfs.columns import Array
 from searoom.udfs.compiled import Record, kernel
 from searoom.udfs.domains import semi_axes
@@ -29,9 +29,7 @@ def _ship_series(scene: Scene, ship: int, series: Array, rules: Record) -> None:
         if scene.at[ship, n] < 0:
             continue
         state, t, row = scene.states[scene.at[ship, n]], (scene.first_tick + n) * rules.tick_s, series[n]
-        fix = state.fix
-        while fix + 1 < len(fixes) and fixes[fix + 1].ship == ship and fixes[fix + 1].t <= t:
-            fix += 1
+        fix = fix_at(fixes, state.fix, t)
         row[0], row[1] = hull_centre(fixes, fix, t, state, hull, rules)
         row[2] = state.sog
         row[3] = bearing(state.bow_e, state.bow_n) if state.bow_e != 0 or state.bow_n != 0 else math.nan

@@ -92,7 +92,8 @@ def speed(shared: Path, scratch: Path) -> None:
     models = {model.kind: model for model in ModelStore(str(warehouse)).stored()}
     archive = Archive.of(Warehouse(warehouse), Settings())
     (day,), named = archive.kept, [f"--model={model.name}" for model in models.values()]
-    print("Replaying the day:", searoom(warehouse, "forecast", "--from", day, *named))
+    replay = searoom(warehouse, "forecast", "--from", day, *named)
+    print(f"Replaying the day: {replay.seconds:.1f} s, {replay.gigabytes:.1f} GB")
 
     forecaster = forecaster_of(models[TRACK])
     origins_s = midnight_s(day) + np.arange(DAY_S - 4 * 3600, DAY_S, 600)

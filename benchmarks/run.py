@@ -8,18 +8,20 @@ SEAROOM_TEST_DATA holds tools/national_day.py, tools/sql_baseline.py and data/.
 import argparse
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 import shapely
+from open_sea import write_open_sea
 from pyarrow import csv
 from regatta import FIRST_MMSI, write_regatta
 from timing import BIN, Command, Timing, median, timed
@@ -36,6 +38,12 @@ from searoom.jobs.api import analyse
 spark = SparkSession.builder.config("spark.driver.memory", "4g").getOrCreate()
 analyse(spark.read.csv(sys.argv[1], header=True)).encounters.count()
 """
+READ_TABLE = """
+import sys
+from pyspark.sql import SparkSession
+from searoom.jobs.api import read_table
+read_table(SparkSession.builder.getOrCreate(), sys.argv[1], "region_risk").groupBy("region").sum("total_risk").collect()
+"""
 Rows = Iterator[tuple[str, str]]
 
 
@@ -48,9 +56,9 @@ class Bench:
         """A folder of input, made on first use."""
         folder = self.inputs / name
         if not folder.exists():
-            (partial := self.inputs / f"{name}.partial").mkdir(parents=True, exist_ok=True)
-            make(partial)
-            partial.rename(folder)
+            (draft := self.inputs / f"{name}.partial").mkdir(parents=True, exist_ok=True)
+            make(draft)
+            draft.rename(folder)
         return folder
 
     def national(self, name: str, *options: str) -> list[Path]:
@@ -80,10 +88,15 @@ class Bench:
     def further_day_s(self) -> float:
         return (self.repeat(self.searoom("run", *self.days)).seconds - self.one_day.seconds) / (DAYS - 1)
 
-    def baseline(self, engine: str) -> Timing:
-        return self.repeat(
-            [sys.executable, self.shared / "tools/sql_baseline.py", engine, self.days[0], self.warehouse]
-        )
+    def submitted(self, *arguments: str | Path) -> Command:
+        return [BIN / "spark-submit", HERE.parent / "jobs/run.py", *arguments, "--warehouse", self.warehouse]
+
+    def baseline(self, engine: str, file: Path) -> Timing:
+        return self.repeat([sys.executable, self.shared / "tools/sql_baseline.py", engine, file, self.warehouse])
+
+    def each_once(self, commands: dict[str, Command], fresh: bool) -> Rows:
+        for name, command in commands.items():
+            yield name, _cost(self.repeat(command, 1, fresh))
 
 
 def _cost(timing: Timing) -> str:
@@ -91,13 +104,12 @@ def _cost(timing: Timing) -> str:
 
 
 def day(bench: Bench) -> Rows:
-    spark, duckdb, ours, further = bench.baseline("spark"), bench.baseline("duckdb"), bench.one_day, bench.further_day_s
+    spark, duckdb = (bench.baseline(engine, bench.days[0]) for engine in ("spark", "duckdb"))
+    ours, further = bench.one_day, bench.further_day_s
     yield "The SQL baseline on Spark", _cost(spark)
     yield "The SQL baseline on DuckDB", _cost(duckdb)
     yield "A national day", f"{_cost(ours)}: {spark.seconds / ours.seconds:.1f} times Spark SQL's speed"
-    submitted = bench.repeat(
-        [BIN / "spark-submit", HERE.parent / "jobs/run.py", bench.days[0], "--warehouse", bench.warehouse]
-    )
+    submitted = bench.repeat(bench.submitted(bench.days[0]))
     yield "The same through spark-submit", f"{_cost(submitted)}: {spark.seconds / submitted.seconds:.1f} times"
     ratios = (
         f"{spark.seconds / further:.1f} times Spark SQL's speed, {further / duckdb.seconds:.2f} times DuckDB's time"
@@ -105,17 +117,27 @@ def day(bench: Bench) -> Rows:
     yield "Each further day", f"{further:.1f} s: {ratios}"
 
 
+def sea(bench: Bench) -> Rows:
+    file = bench.made("sea", lambda folder: write_open_sea(folder / "sea.csv")) / "sea.csv"
+    spark, ours = bench.baseline("spark", file), bench.repeat(bench.searoom("run", file))
+    yield "An open-sea day, the SQL baseline on Spark", _cost(spark)
+    yield "An open-sea day", f"{_cost(ours)}: {spark.seconds / ours.seconds:.1f} times Spark SQL's speed"
+
+
 def cores(bench: Bench) -> Rows:
-    one, all_days = (bench.repeat(["taskset", "-c", "0", *bench.searoom("run", *bench.days[:n])], 1) for n in (1, DAYS))
-    further = (all_days.seconds - one.seconds) / (DAYS - 1)
-    yield (
-        "Each further day on one core",
-        f"{further:.1f} s: two cores are {further / bench.further_day_s:.2f} times as fast",
-    )
+    def further_s(cpus: str) -> float:
+        commands = (["taskset", "-c", cpus, *bench.searoom("run", *bench.days[:n])] for n in (1, DAYS))
+        one, all_days = (bench.repeat(command, 1).seconds for command in commands)
+        return (all_days - one) / (DAYS - 1)
+
+    in_turns = [(further_s("0"), further_s("0,1")) for _ in range(bench.runs)]
+    one, two = map(statistics.median, zip(*in_turns, strict=True))
+    each = ", ".join(f"{one / two:.2f}" for one, two in in_turns)
+    yield "Each further day on one core", f"{one:.1f} s: two cores are {one / two:.2f} times as fast ({each})"
 
 
 def large(bench: Bench) -> Rows:
-    timing = bench.repeat(bench.searoom("run", *bench.national("large", "--scale", "10")), 1)
+    timing = bench.repeat(bench.searoom("run", *bench.national("large", "--scale", "10")))
     start_up = bench.one_day.seconds - bench.further_day_s
     times = (timing.seconds - start_up) / bench.further_day_s
     yield "A day ten times the size", f"{_cost(timing)}: {times:.1f} times a day's time, start-up aside"
@@ -153,7 +175,15 @@ def peers(bench: Bench) -> Rows:
         )
 
 
+def forecasts(bench: Bench) -> Rows:
+    command = [sys.executable, HERE / "forecasts.py", "speed", bench.scratch / "forecasts"]
+    for line in subprocess.run(command, check=True, capture_output=True, text=True).stdout.splitlines():
+        work, result = line.split(": ")
+        yield work, result
+
+
 def quick(bench: Bench) -> Rows:
+    yield "A one-hour file through spark-submit", _cost(bench.repeat(bench.submitted(bench.hour)))
     yield "A one-hour file", _cost(bench.repeat(bench.searoom("run", bench.hour)))
     for name, command, exit_code in (
         ("The same again, with nothing new", bench.searoom("run", bench.hour), 0),
@@ -172,9 +202,10 @@ def _split(day_file: Path, folder: Path) -> None:
             (folder / f"{number:04}.csv").write_bytes(b"".join([header, *block]))
 
 
-def _zip(day_file: Path, folder: Path) -> None:
+def _zip(files: Sequence[Path], folder: Path) -> None:
     with zipfile.ZipFile(folder / "day.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.write(day_file, day_file.name)
+        for file in files:
+            archive.write(file, file.name)
 
 
 def _zones(folder: Path) -> None:
@@ -195,35 +226,52 @@ def _year(week: Path, folder: Path) -> None:
 
 
 def wide(bench: Bench) -> Rows:
-    first = bench.days[0]
-    zones = bench.made("zones", _zones) / "zones.geojson"
+    first, run = bench.days[0], partial(bench.searoom, "run")
+    minutes = bench.made("minutes", lambda folder: _split(first, folder))
+    inputs = {
+        "The day as one zip": run(bench.made("zip", partial(_zip, [first]))),
+        "The day as 1,440 files": run(minutes),
+        "Those in one zip": run(bench.made("members", partial(_zip, sorted(minutes.iterdir())))),
+        "The day with 1,000 zones": run(first, "--zones", bench.made("zones", _zones) / "zones.geojson"),
+        "The day through `analyse`, from Spark's CSV reader": [sys.executable, "-c", NOTEBOOK, first],
+    }
+    yield from bench.each_once(inputs, fresh=True)
+
+
+def _commands(bench: Bench, ship: int) -> dict[str, Command]:
+    return {
+        "`status`": bench.searoom("status"),
+        "`report`": bench.searoom("report", bench.scratch / "report.html"),
+        "`export` of encounters to CSV": bench.searoom("export", "encounters", bench.scratch / "out.csv"),
+        "`export` of encounters to GeoPackage": bench.searoom("export", "encounters", bench.scratch / "out.gpkg"),
+        "`export` of positions to Parquet": bench.searoom("export", "positions", bench.scratch / "out.parquet"),
+        "`read_table` and a sum": [sys.executable, "-c", READ_TABLE, bench.warehouse],
+        "`compact`": bench.searoom("compact"),
+        "`forget --ship`": bench.searoom("forget", "--ship", str(ship)),
+        "`train`": bench.searoom("train"),
+        "`evaluate`": bench.searoom("evaluate"),
+        "`forecast`": bench.searoom("forecast"),
+    }
+
+
+def commands(bench: Bench) -> Rows:
     year = bench.made("year", lambda folder: _year(bench.shared / "data/new-york-week", folder))
-    for name, command in (
-        ("The day as 1,440 files", bench.searoom("run", bench.made("minutes", lambda folder: _split(first, folder)))),
-        ("The day as one zip", bench.searoom("run", bench.made("zip", lambda folder: _zip(first, folder)))),
-        ("The day through `analyse`, from Spark's CSV reader", [sys.executable, "-c", NOTEBOOK, first]),
-        ("The day with 1,000 zones", bench.searoom("run", first, "--zones", zones)),
-    ):
-        yield name, _cost(bench.repeat(command, 1))
-    for name, arguments in (
-        ("`export` of the day's encounters to CSV", ["export", "encounters", bench.scratch / "encounters.csv"]),
-        ("`export` of its positions to Parquet", ["export", "positions", bench.scratch / "positions.parquet"]),
-        ("`report` of it", ["report", bench.scratch / "report.html"]),
-    ):
-        yield name, _cost(bench.repeat(bench.searoom(*arguments), 1, fresh=False))
-    yield "A year of New York days, 9 million reports", _cost(bench.repeat(bench.searoom("run", year), 1))
-    for name, arguments in (("`status` of that year", ["status"]), ("`run` on it with nothing new", ["run", year])):
-        yield name, f"{bench.repeat(bench.searoom(*arguments), 1, fresh=False).seconds:.1f} s"
+    for name, source in (("A national day", bench.days[0]), ("A year of New York", year)):
+        run = bench.searoom("run", source)
+        yield from bench.each_once({f"{name}: `run`": run}, fresh=True)
+        busiest = pc.mode(Warehouse(bench.warehouse).read(ENCOUNTERS, ["mmsi_a"])["mmsi_a"])[0]["mode"].as_py()
+        yield from bench.each_once({"`run` with nothing new": run, **_commands(bench, busiest)}, fresh=False)
+    yield from bench.each_once({"`pack`": bench.searoom("pack", bench.scratch / "dist")}, fresh=False)
 
 
-BENCHMARKS = {each.__name__: each for each in (day, cores, large, regatta, peers, quick, wide)}
+BENCHMARKS = {f.__name__: f for f in (day, large, regatta, sea, cores, peers, forecasts, quick, wide, commands)}
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(BENCHMARKS)} (default: all)")
     parser.add_argument("--runs", type=int, default=3, help="how many runs give a median")
-    parser.add_argument("--inputs", type=Path, default=HERE.parent / "build/bench", help="keeps 14 GB of made inputs")
+    parser.add_argument("--inputs", type=Path, default=HERE.parent / "build/bench", help="keeps 16 GB of made inputs")
     args = parser.parse_args(argv)
     if unknown := set(args.names) - set(BENCHMARKS):
         parser.error(f"there is no benchmark {unknown.pop()}")

@@ -22,7 +22,6 @@ from searoom.jobs.storage import DataFile, by_day
 from searoom.jobs.tasks import Finished
 from searoom.jobs.warehouse import Warehouse, side_by_side
 from searoom.jobs.wording import list_days
-from searoom.udfs.coverage import traffic_of
 
 CHUNK_REPORTS = 40_000_000
 CHUNK_DAYS = 31
@@ -60,10 +59,7 @@ class Computation:
         warehouse, ledger = self._warehouse, self._ledger
         with self._record.timing("commit", days=days):
             files = [file for result in results.values() for file in result.files]
-            named: dict[date, set[str]] = {day: set() for day in days}
-            for day, result in results.items():
-                named[day], traffic = self._summarise(day, result)
-                files += traffic
+            named = {day: results[day].regions if day in results else pa.array([], pa.string()) for day in days}
 
             def commit(table: Table) -> int:
                 made_by = {"made_by": [CLEANING]} if "made_by" in table.partition_by else {}
@@ -76,17 +72,6 @@ class Computation:
             reports |= {day: result.counts["reports"] for day, result in results.items()}
             gaps = update_coverage(warehouse, reports, days, self._basis.settings.coverage)
             self._mark_done(days, results, versions, gaps)
-
-    def _summarise(self, day: date, result: Finished) -> tuple[set[str], list[DataFile]]:
-        """The regions that a day names, and its file of `traffic`."""
-        storage = self._warehouse.storage
-        own = [file for file in result.files if file.table == REGION_RISK.name and file.rows]
-        if not own:
-            return set(), []
-        rows = pa.concat_tables(storage.read(file, ["region", "time", "ships"], ["region"]) for file in own)
-        rows = rows.unify_dictionaries().combine_chunks()
-        traffic = traffic_of(rows, result.cells)
-        return set(rows["region"].unique().to_pylist()), [storage.write(TRAFFIC, traffic, {"day": day})]
 
     def _mark_done(
         self,

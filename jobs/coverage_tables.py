@@ -28,7 +28,7 @@ def update_coverage(
     compared = {day: reports[day] for day in around(judged)}
     gaps = find_gaps(warehouse.read(TRAFFIC, day=compared.keys()), compared, judged, settings) if judged else []
     areas = sorted({gap.area for gap in gaps} - {EVERYWHERE})
-    shapes = dict(zip(areas, cell_geometry(areas), strict=True)) if areas else {}
+    shapes = dict(zip(areas, cell_geometry(pa.array(areas, pa.string())).to_pylist(), strict=True))
     files = {}
     for day in {gap.day for gap in gaps}:
         rows = [vars(gap) | {"geometry": shapes.get(gap.area)} for gap in gaps if gap.day == day]

@@ -1,52 +1,53 @@
 """Keeping `regions` equal to the zones in force plus whatever `region_risk` names."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import date
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from searoom.conf.risk_tables import REGION_RISK, REGIONS
+from searoom.conf.schema import DAY
+from searoom.jobs.storage import by_day
 from searoom.jobs.warehouse import Warehouse
 from searoom.udfs.cells import cell_geometry
 
 
-def update_regions(warehouse: Warehouse, zones: pa.Table, named: Mapping[date, set[str]]) -> None:
+def update_regions(warehouse: Warehouse, zones: pa.Table, named: Mapping[date, pa.Array]) -> None:
     """`named` has the regions of each day whose `region_risk` has just been replaced.
 
     A region's first day vouches for it. So other days are searched only when that very day loses it, and only the
     later ones, of which a nightly run has none.
     """
     stored = warehouse.read(REGIONS)
-    before: dict[str, date | None] = dict(
-        zip(*stored.select(["region", "first_day"]).to_pydict().values(), strict=True)
-    )
-    first_days = {region: day for region, day in before.items() if day and region in named.get(day, (region,))}
-    if lost := {region: day for region, day in before.items() if day and region not in first_days}:
-        first_days |= _next_days(warehouse, lost, named)
-    for day, regions in named.items():
-        first_days |= {region: min(day, first_days.get(region, day)) for region in regions}
+    before, nothing = stored.select(["region", "first_day"]).drop_null(), stored.select(["region", "first_day"])[:0]
+    replaced = pc.field("first_day").isin(pa.array(list(named), DAY))
+    now = pa.concat_tables([nothing, *(_seen(regions, day) for day, regions in named.items())])
+    lost = before.filter(replaced).join(now, ["region", "first_day"], join_type="left anti")
+    seen = [before.filter(~replaced), now, _seen(zones["name"], None), *_next_days(warehouse, lost, named)]
+    firsts = pa.concat_tables(seen).group_by("region").aggregate([("first_day", "min")]).sort_by("region")
 
-    shapes = dict(zip(*zones.select(["name", "geometry"]).to_pydict().values(), strict=True))
-    new_cells = sorted(first_days.keys() - before.keys() - shapes.keys())
-    kept = stored.filter(pc.is_in(stored["region"], pa.array(first_days.keys() - shapes.keys(), pa.string())))
-    columns = {
-        "region": [*kept["region"].to_pylist(), *new_cells, *shapes],
-        "kind": kept["kind"].to_pylist() + ["cell"] * len(new_cells) + ["zone"] * len(shapes),
-        "geometry": [*kept["geometry"].to_pylist(), *(cell_geometry(new_cells) if new_cells else ()), *shapes.values()],
-    }
-    columns["first_day"] = [first_days.get(region) for region in columns["region"]]
-    regions = pa.table(columns, schema=stored.schema).sort_by("region")
+    names = firsts["region"].combine_chunks()
+    in_force = pa.table({"region": zones["name"], "kind": pa.repeat("zone", len(zones)), "geometry": zones["geometry"]})
+    known = pa.concat_tables([in_force, stored.select(in_force.column_names)])
+    new = names.filter(pc.invert(pc.is_in(names, known["region"])))
+    cells = pa.table({"region": new, "kind": pa.repeat("cell", len(new)), "geometry": cell_geometry(new)})
+    known = pa.concat_tables([known, cells])
+    regions = known.take(pc.index_in(names, known["region"])).append_column("first_day", firsts["first_day_min"])
     if not regions.equals(stored):
         warehouse.overwrite(REGIONS, regions)
 
 
-def _next_days(warehouse: Warehouse, lost: Mapping[str, date], named: Mapping[date, set[str]]) -> dict[str, date]:
+def _seen(regions: pa.Array, day: date | None) -> pa.Table:
+    return pa.table({"region": regions, "first_day": pa.repeat(pa.scalar(day, DAY), len(regions))})
+
+
+def _next_days(warehouse: Warehouse, lost: pa.Table, named: Mapping[date, pa.Array]) -> Iterator[pa.Table]:
     """The first day, other than those just replaced, that still has each region."""
-    found: dict[str, date] = {}
-    since = min(lost.values())
-    for file in sorted(warehouse.files(REGION_RISK), key=lambda file: str(file.day)):
-        if file.day and file.day > since and file.day not in named and len(found) < len(lost):
-            regions = warehouse.storage.read(file, ["region"], dictionaries=["region"])["region"].unique().to_pylist()
-            found = dict.fromkeys(lost.keys() & regions, file.day) | found
-    return found
+    sought, since = lost["region"], pc.min(lost["first_day"]).as_py()
+    for day, files in sorted(by_day(warehouse.files(REGION_RISK)).items()) if len(lost) else ():
+        if day > since and day not in named and len(sought):
+            rows = warehouse.storage.dataset(REGION_RISK, files).to_table(["region"])
+            held = pc.is_in(sought, rows["region"].unique())
+            yield _seen(sought.filter(held), day)
+            sought = sought.filter(pc.invert(held))

@@ -57,8 +57,8 @@ def _opened(source: Source) -> Iterator[tuple[Stream, Stream]]:
         with streams.naming_damage():
             file = stack.enter_context(filesystem.open_input_file(path))
             content = streams.buffered(file, 4 << 20 if "://" in source.location else 64 << 10)
-            if source.member is not None:
-                content = streams.zip_member(content, source.member)
+            if source.entry is not None:
+                content = streams.zip_member(content, source.entry)
         yield file, content
 
 

@@ -4,8 +4,10 @@ import hashlib
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
+from itertools import chain
 from pathlib import PurePosixPath
 
 from pyarrow.fs import FileInfo, FileSelector, FileSystem, FileType
@@ -37,6 +39,8 @@ class Source:
     """Changes when the content does."""
     named: bool
     """Given by name, not found in a folder, a glob or a zip of several files."""
+    entry: zipfile.ZipInfo | None = field(default=None, compare=False)
+    """The member's, in its zip's directory."""
 
     @property
     def uri(self) -> str:
@@ -96,11 +100,15 @@ def _sources_of(given: str) -> Iterator[Source]:
         matches = []
     if not matches:
         raise UserError(f"Nothing matches {location}." if wild else f"There is no file or folder {location}.")
-    for match in matches:
-        for file in [match] if match.type == FileType.File else _files_under(filesystem, match.path):
-            # One spelling for a file, by whichever link it was reached, or its rows would be stored twice.
-            place = scheme + file.path if scheme else normalise(file.path)
-            yield from _members(filesystem, file, place, named=file is info, member=member)
+
+    def members(file: FileInfo) -> list[Source]:
+        # One spelling for a file, by whichever link it was reached, or its rows would be stored twice.
+        place = scheme + file.path if scheme else normalise(file.path)
+        return _members(filesystem, file, place, named=file is info, member=member)
+
+    files = [f for m in matches for f in ([m] if m.type == FileType.File else _files_under(filesystem, m.path))]
+    with ThreadPoolExecutor(16 if scheme else 1) as threads:  # on S3 each zip's directory takes round trips
+        yield from chain.from_iterable(threads.map(members, files))
 
 
 def _children(filesystem: FileSystem, folder: str) -> list[FileInfo]:
@@ -147,4 +155,4 @@ def _members(filesystem: FileSystem, file: FileInfo, location: str, named: bool,
         and member in ("", each.filename)
     ]
     alone = named and len(files) == 1
-    return [Source(location, f.filename, f.file_size, f"{f.file_size}-{f.CRC:08x}", alone) for f in files]
+    return [Source(location, f.filename, f.file_size, f"{f.file_size}-{f.CRC:08x}", alone, f) for f in files]

@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from searoom.conf.input_tables import CLEANING, KEPT, QUALITY, REJECTS
 from searoom.conf.risk_tables import ENCOUNTERS, POSITIONS, REGION_RISK, UNRANKED_KINDS, VESSEL_RISK
+from searoom.conf.run_tables import TRAFFIC
 from searoom.conf.schema import Table
 from searoom.conf.settings import Settings
 from searoom.jobs.storage import DataFile, Partition, Storage
@@ -18,6 +20,7 @@ from searoom.jobs.stored_reports import read_reports, share_of_buckets
 from searoom.udfs import cleaning
 from searoom.udfs.clock import DAY_S, MARGIN_S, midnight_s
 from searoom.udfs.columns import Array, seconds
+from searoom.udfs.coverage import traffic_of
 from searoom.udfs.day import (
     Fleet,
     Parcel,
@@ -67,7 +70,8 @@ class Cleaned:
 @dataclass(frozen=True)
 class Finished:
     files: list[DataFile]
-    cells: list[str]
+    regions: pa.Array
+    """Those that `region_risk` names."""
     counts: Counter[str]
     spots: Array | None
     """Jamming that only the whole fleet showed. The day must be computed again without those fixes."""
@@ -128,7 +132,7 @@ class Tasks:
         slots = {key: item for key, item in received if isinstance(item, Scored)}
         plan = self.plans[min(slots)]
         if plan.spots is None and len(spots := spots_among([share.jumps for share in shares], self.settings)):
-            yield Finished([], [], Counter(), spots)
+            yield Finished([], pa.array([], pa.string()), Counter(), spots)
             return
         zone_names, fleets = self.zones["name"].combine_chunks(), [share.fleet for share in shares]
 
@@ -138,17 +142,19 @@ class Tasks:
         tables = day_tables(midnight_s(plan.day), fleets, list(slots.values()), zone_names, self.settings, keep)
         outcomes = sum((share.outcomes for share in shares), Counter[tuple[str, str]]())
         quality = [{"source": s, "outcome": o, "rows": rows} for (s, o), rows in sorted(outcomes.items())]
+        regions = tables.region_risk["region"].unique()
+        cells = regions.filter(pc.invert(pc.is_in(regions, zone_names)))
         files = [
             *(file for share in shares for file in share.files),
             *(file for stored, _ in tables.encounters for file in stored),
             *self._store(REGION_RISK, tables.region_risk, plan),
             *self._store(VESSEL_RISK, tables.vessel_risk, plan),
+            *self._store(TRAFFIC, traffic_of(tables.region_risk, cells), plan),
             *self._store(QUALITY, pa.Table.from_pylist(quality), plan),
         ]
         kept = sum(rows for (_, outcome), rows in outcomes.items() if outcome == KEPT)
         counts = Counter(reports=outcomes.total(), kept=kept, ships=len(tables.vessel_risk))
-        cells = set(tables.region_risk["region"].unique().to_pylist()) - set(zone_names.to_pylist())
-        yield Finished(files, sorted(cells), sum((counted for _, counted in tables.encounters), counts), None)
+        yield Finished(files, regions, sum((counted for _, counted in tables.encounters), counts), None)
 
 
 def _account(reports: pa.Table, outcomes: Array, plan: DayPlan) -> tuple[Counter[tuple[str, str]], pa.Table]:

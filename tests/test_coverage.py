@@ -88,13 +88,13 @@ def test_traffic_is_the_mean_over_half_an_hour_of_an_areas_cells_without_the_zon
     one, other = h3.cell_to_children(PORT, 6)[:2]
     times = [at(1, minutes / 60) for minutes in (0, 10, 20, 0, 30)]
     risk = pa.table({"region": [one, one, other, "Zone", one], "time": times, "ships": [3, 3, 6, 99, 3]})
-    traffic = traffic_of(risk, [one, other]).to_pylist()
+    traffic = traffic_of(risk, pa.array([one, other])).to_pylist()
     assert traffic == [
         {"area": area, "time": time, "ships": number}
         for area in (h3.cell_to_parent(one, 5), PORT, h3.cell_to_parent(PORT, 3), "all")
         for time, number in ((at(1, 0), 4), (at(1, 0.5), 1))
     ]
-    assert len(traffic_of(risk, [])) == 0
+    assert len(traffic_of(risk, pa.array([], pa.string()))) == 0
 
 
 def test_a_silence_is_told_by_the_largest_area_that_shows_it():

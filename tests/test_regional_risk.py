@@ -6,6 +6,7 @@ from collections import defaultdict
 
 import h3
 import numpy as np
+import pyarrow as pa
 import pytest
 import shapely
 from fleets import KNOT, NOON, WGS84, A, B, C, compute, random_fleet, real, sail, scene_of
@@ -249,7 +250,15 @@ def test_a_tow_adds_no_risk_but_its_meeting_with_a_third_ship_does():
 @pytest.mark.parametrize("place", [*PLACES.values(), (-17.0, 180.0), (89.995, 40.0)])
 def test_a_cells_outline_holds_its_points(place):
     name = cell_names(cells_of(*np.array([place]).T, 6))[0].as_py()
-    outline = shapely.from_wkb(cell_geometry([name])[0])
+    outline = shapely.from_wkb(cell_geometry(pa.array([name]))[0].as_py())
     assert name == h3.latlng_to_cell(*place, 6)
     assert outline.is_valid and outline.intersects(shapely.Point(place[::-1]))
     assert outline.area < 20 and max(map(abs, outline.bounds)) <= 180
+
+
+@pytest.mark.parametrize("resolution", [0, 2])
+def test_the_outlines_of_all_cells_tile_the_globe(resolution):
+    cells = pa.array(h3.uncompact_cells(h3.get_res0_cells(), resolution))
+    outlines = shapely.from_wkb(cell_geometry(cells).to_pylist())
+    assert shapely.is_valid(outlines).all()
+    assert shapely.area(outlines).sum() == pytest.approx(360 * 180) == shapely.union_all(outlines).area

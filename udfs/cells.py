@@ -1,17 +1,16 @@
 """H3 cells: which one holds a point, and their names and outlines."""
 
-from collections.abc import Sequence
-
+import h3ronpy
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from h3ronpy.vector import cells_bounds_arrays, cells_to_wkb_polygons, coordinates_to_cells
 from numpy.typing import NDArray
 
 from searoom.udfs.columns import Array
 
 
 def cells_of(lat: Array, lon: Array, resolution: int) -> NDArray[np.int64]:
-    from h3ronpy.vector import coordinates_to_cells
-
     if not len(lat):
         return np.empty(0, np.int64)
     cells = coordinates_to_cells(np.ascontiguousarray(lat), np.ascontiguousarray(lon), resolution)
@@ -19,24 +18,20 @@ def cells_of(lat: Array, lon: Array, resolution: int) -> NDArray[np.int64]:
 
 
 def cell_names(cells: NDArray[np.int64]) -> pa.Array:
-    distinct, places = np.unique(cells, return_inverse=True)
-    return pa.array([f"{cell:x}" for cell in distinct.tolist()], pa.string()).take(places)
+    return pa.array(h3ronpy.cells_to_string(pa.array(np.ascontiguousarray(cells).view(np.uint64)))).cast(pa.string())
 
 
-def cell_geometry(names: Sequence[str]) -> list[bytes]:
+def cell_geometry(names: pa.Array) -> pa.Array:
     """Each cell's outline as WKB, split where it crosses the antimeridian."""
-    import h3
+    cells = h3ronpy.cells_parse(names)
+    outlines = pa.array(cells_to_wkb_polygons(cells)).cast(pa.binary())
+    bounds = pa.record_batch(cells_bounds_arrays(cells))
+    crossing = bounds["maxx"].to_numpy() - bounds["minx"].to_numpy() > 180
+    if not crossing.any():
+        return outlines
     import shapely
 
-    outlines = []
-    for name in names:
-        lat, lon = np.array(h3.cell_to_boundary(name)).T
-        lat, lon = np.append(lat, lat[0]), np.unwrap(np.append(lon, lon[0]), period=360)
-        if abs(lon[-1] - lon[0]) > 180:  # it goes round a pole
-            lat, lon = np.append(lat, [np.sign(lat[0]) * 90] * 2), np.append(lon, [lon[-1], lon[0]])
-        outline = shapely.polygons(np.column_stack([lon, lat]))
-        if np.abs(lon).max() > 180:
-            turns = (shapely.polygons(np.column_stack([lon + shift, lat])) for shift in (-360, 0, 360))
-            outline = shapely.union_all([shapely.clip_by_rect(turn, -180, -90, 180, 90) for turn in turns])
-        outlines.append(outline)
-    return list(shapely.to_wkb(outlines))
+    from searoom.udfs.readers.outlines import on_the_globe
+
+    split = [on_the_globe(outline).wkb for outline in shapely.from_wkb(outlines.filter(crossing).to_pylist())]
+    return pc.replace_with_mask(outlines, crossing, pa.array(split))

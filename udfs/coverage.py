@@ -35,16 +35,16 @@ class Gap:
     expected: float
 
 
-def traffic_of(region_risk: pa.Table, cells: Sequence[str]) -> pa.Table:
+def traffic_of(region_risk: pa.Table, cells: pa.Array) -> pa.Table:
     """The rows of `traffic` for one day. Regions other than `cells` are zones, whose ships are in a cell too."""
-    areas = pa.array(cells, pa.string())
+    areas, finest = cells, _resolution(cells[0].as_py()) if len(cells) else -1
     area = pc.index_in(region_risk["region"], areas)
     rows = region_risk.select(["time", "ships"]).append_column("area", area).filter(area.is_valid())
     area, ships = rows["area"].to_numpy(), rows["ships"].to_numpy()
     time_s = rows["time"].cast(pa.int64()).to_numpy() // 1_000_000
     start_s, slot = time_s[:1].sum() // DAY_S * DAY_S, time_s % DAY_S // SLOT_S
     levels = []
-    for resolution in [*(each for each in reversed(RESOLUTIONS) if not cells or each <= _resolution(cells[0])), -1]:
+    for resolution in [*(each for each in reversed(RESOLUTIONS) if each <= finest), -1]:
         parents = _parents(areas, resolution).dictionary_encode()
         sums = np.bincount(parents.indices.to_numpy()[area] * SLOTS + slot, ships)
         held = np.flatnonzero(sums)

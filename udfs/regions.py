@@ -9,6 +9,7 @@ from searoom.udfs.clusters import NOISE, dbscan, regional_risk, shapley_value
 from searoom.udfs.columns import Array
 from searoom.udfs.compiled import Record, formula, kernel
 from searoom.udfs.geo import NM, norm, state_offset
+from searoom.udfs.grouping import group_rows
 from searoom.udfs.nearby import Index, build_index, candidates, keep_within, under_way_by_tick
 from searoom.udfs.risk import risk_terms
 from searoom.udfs.routine import is_berthing, is_working, may_be_routine
@@ -83,18 +84,27 @@ def _add_pairs(
 
 
 @kernel
-def _by_region(index: Index, membership: Membership) -> tuple[Array, Array]:
-    """Every (region, place in the index), ordered by region."""
+def _by_region(index: Index, membership: Membership, numbers: Array) -> tuple[Array, Array, Array]:
+    """The regions that hold a ship, the places in the index region by region, and where each region's start.
+
+    `numbers` is working space by region, and holds -1 before and after.
+    """
     starts, count = membership.starts, 0
     for row in index.rows:
         count += starts[row + 1] - starts[row]
-    keys, count = np.empty(count, np.int64), 0
+    regions, codes, places = np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count, np.int64)
+    held = count = 0
     for place, row in enumerate(index.rows):
         for n in range(starts[row], starts[row + 1]):
-            keys[count] = np.int64(membership.regions[n]) << 32 | place
+            region = membership.regions[n]
+            if numbers[region] < 0:
+                numbers[region], regions[held] = held, region
+                held += 1
+            codes[count], places[count] = numbers[region], place
             count += 1
-    keys.sort()
-    return keys >> 32, keys & 0xFFFFFFFF
+    numbers[regions[:held]] = -1
+    order, bounds = group_rows(codes, held)
+    return regions[:held], places[order], bounds
 
 
 @kernel
@@ -111,18 +121,17 @@ def score_regions(
     # With the default settings the two ships of a pair are always in one cluster, and one pass is enough.
     pairs_may_part = rules.cluster_nm * NM < rules.range_m or rules.cluster_ships > 2
     rows, bounds = under_way_by_tick(scene.states, first_tick, end_tick)
+    numbers = np.full(membership.size, -1, np.int32)
     for tick in range(first_tick, end_tick, step):
         index = build_index(
             scene.states, rows[bounds[tick - first_tick] : bounds[tick - first_tick + 1]], rules.range_m
         )
-        regions, everyone = _by_region(index, membership)
-        now, start = (tick - first_tick) // period, 0
-        while start < len(regions):
-            region, end = regions[start], start
-            while end < len(regions) and regions[end] == region:
-                tally.inside[everyone[end]] = True
-                end += 1
-            own, start = everyone[start:end], end
+        regions, everyone, starts = _by_region(index, membership, numbers)
+        now = (tick - first_tick) // period
+        for number, region in enumerate(regions):
+            own = everyone[starts[number] : starts[number + 1]]
+            for place in own:
+                tally.inside[place] = True
             count, peak = _add_pairs(scene, index, own, tick, tally, False, rules)
             if count:
                 members = tally.members[:count]

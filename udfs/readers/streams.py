@@ -58,13 +58,19 @@ def buffered(file: object, size: int = _BUFFER_BYTES) -> Stream:
     return io.BufferedReader(cast(io.RawIOBase, file), size)
 
 
-def zip_member(file: Stream, name: str) -> Stream:
+class _Unlisted(zipfile.ZipFile):
+    """It skips the zip's directory: to read that for each member takes time in the square of their number."""
+
+    def _RealGetContents(self) -> None:
+        pass
+
+
+def zip_member(file: Stream, entry: zipfile.ZipInfo) -> Stream:
     try:
-        archive = zipfile.ZipFile(file)
-        member = archive.open(name)
-    except (RuntimeError, KeyError, ValueError) as error:
+        member = _Unlisted(file).open(entry)
+    except (RuntimeError, ValueError) as error:
         raise BadFile(f"cannot be taken from its zip ({error}): unpack it with another tool") from None
-    if archive.getinfo(name).compress_type == zipfile.ZIP_DEFLATED:
+    if entry.compress_type == zipfile.ZIP_DEFLATED:
         member._decompressor = isal_zlib.decompressobj(-15)  # type: ignore[attr-defined]
     return member
 

@@ -6,6 +6,7 @@ one is imported, so that quick commands never wait for Spark or torch.
 
 import argparse
 import importlib
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -82,6 +83,8 @@ def _dispatch(argv: Sequence[str]) -> Exit:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a ship's name may hold what the locale cannot spell
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return _dispatch(sys.argv[1:] if argv is None else argv)
     except UserError as error:

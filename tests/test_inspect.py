@@ -1,5 +1,6 @@
 """`searoom inspect`."""
 
+import os
 import subprocess
 import sys
 
@@ -36,3 +37,11 @@ def test_it_needs_no_spark(tmp_path):
     path = save(tmp_path / "day.csv", noaa([fix()]))
     script = f"import sys, searoom.jobs.cli as c; sys.exit(c.main(['inspect', '{path}']) or 'pyspark' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0
+
+
+def test_a_name_that_the_locale_cannot_spell_is_shown_escaped(tmp_path):
+    path = save(tmp_path / "day.csv", noaa([fix(name="KARIN HØJ")]))
+    script = "import sys; from searoom.jobs.cli import main; sys.exit(main())"
+    narrow = os.environ | {"PYTHONIOENCODING": "ascii"}
+    done = subprocess.run([sys.executable, "-c", script, "inspect", path], env=narrow, capture_output=True, check=True)
+    assert rb"KARIN H\xd8J" in done.stdout

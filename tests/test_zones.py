@@ -8,6 +8,7 @@ import pyarrow as pa
 import pytest
 import shapely
 from fleets import A, B, compute, random_fleet, sail
+from nights import save_zone
 
 from searoom.jobs.api import analyse
 from searoom.jobs.session import sql_session
@@ -71,3 +72,9 @@ def test_sedona_finds_what_shapely_does_on_borders_and_corners_too(spark):
         for row, zone in np.argwhere(shapely.intersects_xy(shapes, lon[:, None], lat[:, None]))
     ]
     assert sorted(found) == expected and len(expected) > 1000
+
+
+def test_zones_that_no_ship_comes_near_change_nothing(spark, tmp_path):
+    rows = sql_session(spark).createDataFrame(pd.concat(IN_THE_ANCHORAGE).rename(columns={"t": "time"}))
+    encounters = analyse(rows, zones=save_zone(tmp_path / "far.geojson", "Far away")).encounters
+    assert [(row.kind, row.zone) for row in encounters.collect()] == [("head-on", None)]

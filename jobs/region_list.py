@@ -20,9 +20,9 @@ def update_regions(warehouse: Warehouse, zones: pa.Table, named: Mapping[date, p
     later ones, of which a nightly run has none.
     """
     stored = warehouse.read(REGIONS)
-    before, nothing = stored.select(["region", "first_day"]).drop_null(), stored.select(["region", "first_day"])[:0]
+    before = stored.select(["region", "first_day"]).drop_null()
     replaced = pc.field("first_day").isin(pa.array(list(named), DAY))
-    now = pa.concat_tables([nothing, *(_seen(regions, day) for day, regions in named.items())])
+    now = pa.concat_tables([before.schema.empty_table(), *(_seen(regions, day) for day, regions in named.items())])
     lost = before.filter(replaced).join(now, ["region", "first_day"], join_type="left anti")
     seen = [before.filter(~replaced), now, _seen(zones["name"], None), *_next_days(warehouse, lost, named)]
     firsts = pa.concat_tables(seen).group_by("region").aggregate([("first_day", "min")]).sort_by("region")
@@ -44,8 +44,10 @@ def _seen(regions: pa.Array, day: date | None) -> pa.Table:
 
 def _next_days(warehouse: Warehouse, lost: pa.Table, named: Mapping[date, pa.Array]) -> Iterator[pa.Table]:
     """The first day, other than those just replaced, that still has each region."""
+    if not len(lost):
+        return
     sought, since = lost["region"], pc.min(lost["first_day"]).as_py()
-    for day, files in sorted(by_day(warehouse.files(REGION_RISK)).items()) if len(lost) else ():
+    for day, files in sorted(by_day(warehouse.files(REGION_RISK)).items()):
         if day > since and day not in named and len(sought):
             rows = warehouse.storage.dataset(REGION_RISK, files).to_table(["region"])
             held = pc.is_in(sought, rows["region"].unique())

@@ -29,7 +29,7 @@ _DEFAULTS = {
     # The UI and the event log show the command line, and with it the URL given to --publish.
     "spark.redaction.regex": "(?i)secret|password|token|access[.]?key|postgres(ql)?://",
     "spark.ui.showConsoleProgress": "false",
-    # Tasks compress what they shuffle.
+    # Tasks compress the fixes that they shuffle. The other rows are blocks of floats, which would gain too little.
     "spark.shuffle.compress": "false",
     # A task has one core.
     "spark.executorEnv.OMP_NUM_THREADS": "1",

@@ -76,9 +76,9 @@ class Storage:
         filesystem, root = locate(self.root)
         return pq.ParquetFile(f"{root}/{file.table}/{file.path}", filesystem=filesystem, read_dictionary=dictionaries)
 
-    def read(self, file: DataFile, columns: Sequence[str] | None = None, dictionaries: Sequence[str] = ()) -> pa.Table:
+    def read(self, file: DataFile, columns: Sequence[str] | None = None) -> pa.Table:
         """A file's rows, without its partition columns."""
-        with self.open(file, dictionaries) as parquet:
+        with self.open(file) as parquet:
             return parquet.read(columns)
 
     def dataset(self, table: Table, files: Sequence[DataFile]) -> ds.Dataset:
